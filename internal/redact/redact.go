@@ -3,6 +3,7 @@
 package redact
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +20,7 @@ const Mark = "[REDACTED]"
 // no lock, and returns its input itself if that holds no secret.
 type Redactor struct {
 	scanner atomic.Pointer[func() *scanner] // built at its first use
+	latest  atomic.Pointer[scanner]         // that was built
 
 	mu      sync.Mutex
 	owners  map[string]kept
@@ -53,7 +55,11 @@ func (r *Redactor) Keep(owner string, secrets ...string) {
 	slices.Sort(all)
 	if all = slices.Compact(all); !slices.Equal(all, r.secrets) {
 		r.secrets = all
-		r.scanner.Store(new(sync.OnceValue(func() *scanner { return newScanner(all) })))
+		r.scanner.Store(new(sync.OnceValue(func() *scanner {
+			s := newScanner(all, cmp.Or(r.latest.Load(), &scanner{}))
+			r.latest.Store(s)
+			return s
+		})))
 	}
 }
 
@@ -85,7 +91,7 @@ func (r *Redactor) json(value rawjson.Value, definition bool) rawjson.Value {
 func (r *Redactor) Object(object rawjson.Object) rawjson.Object {
 	s := r.scanner.Load()
 	if s != nil && slices.ContainsFunc(object, func(m rawjson.Member) bool {
-		return (*s)().occurs(rawjson.Bytes(m.Name)) || (*s)().occurs(m.Value)
+		return (*s)().find(rawjson.Bytes(m.Name), false) != nil || (*s)().find(m.Value, false) != nil
 	}) {
 		return rawjson.Members(r.JSON(object.Value()))
 	}

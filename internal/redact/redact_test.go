@@ -257,7 +257,11 @@ func BenchmarkJSON(b *testing.B) {
 
 func BenchmarkLearn(b *testing.B) {
 	secrets := workspace(100).secrets
-	for b.Loop() {
-		newScanner(secrets)
+	for name, earlier := range map[string]*scanner{"100 secrets": {}, "one more": newScanner(secrets[1:], &scanner{})} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				newScanner(secrets, earlier)
+			}
+		})
 	}
 }

@@ -1,7 +1,6 @@
 package redact
 
 import (
-	"encoding/binary"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,109 +35,58 @@ type span struct {
 	ordinary   bool
 }
 
-// scanner finds patterns, however each of their characters is spelt. Listing those mixtures for an
-// automaton is not possible, so it looks up every four bytes of a text in a table of the ways in
-// which a pattern can begin, and compares in earnest only where that says it might.
-type scanner struct {
-	openings [1 << hashBits / 8]byte
-	byFirst  map[uint32][]*pattern // by the first three bytes of a spelling
-}
+// scanner finds patterns. Those that are short have a sieve of their own, as they allow only short steps.
+type scanner struct{ short, long sieve }
 
-const hashBits = 20
-
-func hash(four uint32) uint32 { return four * 0x9E3779B1 >> (32 - hashBits) }
-
-func newScanner(secrets []string) *scanner {
-	s := &scanner{byFirst: map[uint32][]*pattern{}}
-	for _, secret := range secrets {
-		ordinary := len(secret) < splittable && (all(secret, unicode.IsLetter) || all(secret, unicode.IsDigit))
-		s.add(&pattern{text: secret, word: ordinary || len(secret) < distinctive, ordinary: ordinary})
-		for _, encoded := range slices.Compact(slices.Sorted(slices.Values(encodings(secret)))) {
-			s.add(&pattern{text: encoded, word: len(secret) < distinctive})
+func newScanner(secrets []string, earlier *scanner) *scanner {
+	var short, long []*pattern
+	add := func(p *pattern) {
+		if len(p.text) < splittable {
+			short = append(short, p)
+		} else {
+			long = append(long, p)
 		}
 	}
-	return s
+	for _, secret := range secrets {
+		ordinary := len(secret) < splittable && (all(secret, unicode.IsLetter) || all(secret, unicode.IsDigit))
+		add(&pattern{text: secret, word: ordinary || len(secret) < distinctive, ordinary: ordinary})
+		for _, encoded := range slices.Compact(slices.Sorted(slices.Values(encodings(secret)))) {
+			add(&pattern{text: encoded, word: len(secret) < distinctive})
+		}
+	}
+	return &scanner{newSieve(short, earlier.short), newSieve(long, earlier.long)}
 }
 
 func all(text string, is func(rune) bool) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return !is(r) })
 }
 
-// add enters every four bytes with which a pattern can begin.
-func (s *scanner) add(p *pattern) {
-	var extend func(four uint32, length int, rest string)
-	with := func(four uint32, length int, spelling, rest string) {
-		for i := 0; i < len(spelling) && length < 4; i, length = i+1, length+1 {
-			four |= uint32(spelling[i]) << (8 * length)
-		}
-		extend(four, length, rest)
-	}
-	extend = func(four uint32, length int, rest string) {
-		if length == 4 {
-			s.openings[hash(four)/8] |= 1 << (hash(four) % 8)
-			three := four << 8
-			if known := s.byFirst[three]; len(known) == 0 || known[len(known)-1] != p {
-				s.byFirst[three] = append(known, p)
+// find returns where the patterns are, in order, with those that overlap joined. With cut, the start
+// of one counts at the end of the text and before an ellipsis.
+func (s *scanner) find(text []byte, cut bool) []span {
+	var hits []span
+	for _, sieve := range []*sieve{&s.short, &s.long} {
+		sieve.candidates(text, func(at int, p *pattern) {
+			if end := p.match(text, at, cut); end >= 0 && (!p.word || standsAlone(text, at, end)) {
+				hits = join(hits, span{at, end, p.ordinary})
 			}
-			return
-		}
-		if rest == "" {
-			return
-		}
-		r, size := utf8.DecodeRuneInString(rest)
-		for _, spelling := range spellings(r) {
-			with(four, length, spelling, rest[size:])
-		}
-		if length > 0 && len(p.text) >= splittable {
-			for _, gap := range gaps {
-				with(four, length, gap, rest)
-			}
-		}
+		})
 	}
-	extend(0, 0, p.text)
-}
-
-// hits yields where each pattern is, in order of their starts. With cut, the start of one counts at
-// the end of the text and before an ellipsis.
-func (s *scanner) hits(text []byte, cut bool, yield func(span) bool) {
-	for at := s.next(text, 0); at >= 0; at = s.next(text, at+1) {
-		for _, p := range s.byFirst[binary.LittleEndian.Uint32(text[at:])<<8] {
-			if end := p.match(text, at, cut); end >= 0 && (!p.word || standsAlone(text, at, end)) && !yield(span{at, end, p.ordinary}) {
-				return
-			}
-		}
+	slices.SortFunc(hits, func(a, b span) int { return a.start - b.start })
+	found := hits[:0]
+	for _, hit := range hits {
+		found = join(found, hit)
 	}
-}
-
-func (s *scanner) occurs(text []byte) (found bool) {
-	s.hits(text, false, func(span) bool {
-		found = true
-		return false
-	})
 	return found
 }
 
-// find returns the hits, with those that overlap joined.
-func (s *scanner) find(text []byte, cut bool) (found []span) {
-	s.hits(text, cut, func(hit span) bool {
-		if last := len(found) - 1; last >= 0 && hit.start < found[last].end {
-			found[last].end, found[last].ordinary = max(found[last].end, hit.end), found[last].ordinary && hit.ordinary
-		} else {
-			found = append(found, hit)
-		}
-		return true
-	})
-	return found
-}
-
-// next returns the first place from here on where a pattern might begin, or -1.
-func (s *scanner) next(text []byte, from int) int {
-	for rest := text[from:]; len(rest) >= 4; rest = rest[1:] {
-		if h := hash(binary.LittleEndian.Uint32(rest)); s.openings[h/8]&(1<<(h%8)) != 0 {
-			return len(text) - len(rest)
-		}
+// join adds a span, as a part of the last one if it begins inside that.
+func join(spans []span, next span) []span {
+	if last := len(spans) - 1; last >= 0 && spans[last].start <= next.start && next.start < spans[last].end {
+		spans[last].end, spans[last].ordinary = max(spans[last].end, next.end), spans[last].ordinary && next.ordinary
+		return spans
 	}
-	return -1
+	return append(spans, next)
 }
 
 // match returns where the pattern ends if it begins at start, or -1. A backslash or a percent sign

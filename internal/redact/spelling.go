@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -32,20 +33,26 @@ func encodings(secret string) []string {
 }
 
 // spellings returns the ways in which a character is written in JSON, a URL or HTML.
-func spellings(r rune) []string {
-	if r < utf8.RuneSelf {
-		return asciiSpellings()[r]
-	}
-	return spell(r)
-}
+var spellings = remembered(spell)
 
-var asciiSpellings = sync.OnceValue(func() [][]string {
-	all := make([][]string, utf8.RuneSelf)
-	for r := range all {
-		all[r] = spell(rune(r))
+// remembered works out what a function gives for a character only once.
+func remembered[T any](of func(rune) T) func(rune) T {
+	var ascii [utf8.RuneSelf]atomic.Pointer[T]
+	var others sync.Map
+	return func(r rune) T {
+		if r < utf8.RuneSelf {
+			if ascii[r].Load() == nil {
+				ascii[r].Store(new(of(r)))
+			}
+			return *ascii[r].Load()
+		}
+		known, found := others.Load(r)
+		if !found {
+			known, _ = others.LoadOrStore(r, of(r))
+		}
+		return known.(T)
 	}
-	return all
-})
+}
 
 var (
 	shortEscapes = map[rune]string{'"': `\"`, '\\': `\\`, '/': `\/`, '\b': `\b`, '\f': `\f`, '\n': `\n`, '\r': `\r`, '\t': `\t`}
