@@ -44,12 +44,13 @@ type Log struct {
 	store *store.Workspace
 	warn  func(string)
 
-	mu      sync.Mutex
-	waiting batch
-	timer   *time.Timer
-	written chan struct{} // closed at the next write
-	meters  map[meter]store.Usage
-	closed  bool
+	mu        sync.Mutex
+	waiting   batch
+	lastCount int // of the entries in a batch
+	timer     *time.Timer
+	written   chan struct{} // closed at the next write
+	meters    map[meter]store.Usage
+	closed    bool
 
 	writing sync.Mutex
 }
@@ -92,6 +93,9 @@ func (l *Log) Record(caller *tool.Caller, began time.Time, e Entry) {
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.waiting.entries == nil {
+		l.waiting.entries = make([]Entry, 0, l.lastCount+l.lastCount/4)
+	}
 	if l.waiting.size < maxWaiting {
 		l.waiting.entries, l.waiting.size = append(l.waiting.entries, e), l.waiting.size+e.Size()
 	} else {
@@ -180,6 +184,7 @@ func (l *Log) take() batch {
 		l.timer = nil
 	}
 	b := l.waiting
+	l.lastCount = len(b.entries)
 	if l.waiting = (batch{later: b.later}); b.later != nil {
 		l.writeIn(batchTime)
 	}

@@ -19,12 +19,15 @@ type Member struct {
 // Object is a JSON object, split one level deep. Its methods leave the receiver as it is.
 type Object []Member
 
+// fewMembers are gathered on the stack, so that an object takes one allocation of its own size.
+const fewMembers = 8
+
 // Members splits an object. It returns nil for any other value.
 func Members(v Value) Object {
 	if v.Kind() != '{' {
 		return nil
 	}
-	object := make(Object, 0, 4)
+	object := make(Object, 0, fewMembers)
 	for at := skipSeparators(v, bytes.IndexByte(v, '{')+1); at < len(v) && v[at] == '"'; {
 		nameEnd := stringEnd(v, at+1)
 		start := skipSeparators(v, nameEnd)
@@ -32,10 +35,10 @@ func Members(v Value) Object {
 			break
 		}
 		end := valueEnd(v, start)
-		object = append(object, Member{Name: View(v[at:nameEnd]).Str, Value: v[start:end:end], spelling: v[at:nameEnd:nameEnd]})
+		object = append(object, Member{Name: Text(v[at:nameEnd]), Value: v[start:end:end], spelling: v[at:nameEnd:nameEnd]})
 		at = skipSeparators(v, end)
 	}
-	return object
+	return append(Object{}, object...)
 }
 
 // Get returns the value of a member, or nil. Of two with one name the last wins, as in JavaScript.

@@ -93,7 +93,9 @@ func String(s string) Value {
 
 // Text returns the string that v holds, or "" if it holds anything else.
 func Text(v Value) string {
-	if v.Kind() != '"' {
+	if last := len(v) - 1; last > 0 && v[0] == '"' && bytes.IndexByte(v[1:], '"') == last-1 && bytes.IndexByte(v, '\\') < 0 {
+		return unsafe.String(&v[1], last-1) //nolint:gosec // Values are never written to.
+	} else if v.Kind() != '"' {
 		return ""
 	}
 	return View(v).Str

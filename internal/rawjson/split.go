@@ -2,6 +2,7 @@ package rawjson
 
 import (
 	"bytes"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -9,44 +10,65 @@ import (
 // Split does the work of [Valid] and [Members] in one pass, for an object and for its member of a
 // name, if that is an object too. It returns nil for anything but a valid object.
 func Split(data []byte, name string) (outer, inner Object) {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), lenient) // which it reads in place
-	var split func(top bool) Object
-	split = func(top bool) Object {
-		if token, err := decoder.ReadToken(); err != nil || token.Kind() != '{' {
-			return nil
-		}
-		object := make(Object, 0, 4)
-		next := func(nested bool) Value {
-			start := skipSeparators(data, int(decoder.InputOffset()))
-			if nested && decoder.PeekKind() == '{' {
-				if inner = split(false); inner == nil {
-					return nil
-				}
-			} else if _, err := decoder.ReadValue(); err != nil {
-				return nil
-			} else if nested {
-				inner = nil
-			}
-			return data[start:decoder.InputOffset():decoder.InputOffset()]
-		}
-		for decoder.PeekKind() == '"' {
-			member := Member{spelling: next(false)}
-			if member.spelling == nil {
-				return nil
-			}
-			member.Name = Text(member.spelling)
-			if member.Value = next(top && member.Name == name); member.Value == nil {
-				return nil
-			}
-			object = append(object, member)
-		}
-		if _, err := decoder.ReadToken(); err != nil {
-			return nil
-		}
-		return object
-	}
-	if outer = split(true); outer == nil || len(bytes.TrimLeft(data[decoder.InputOffset():], " \t\r\n")) > 0 {
+	s := splitters.Get().(*splitter)
+	defer splitters.Put(s)
+	defer s.begin(nil, "")
+	s.begin(data, name)
+	if outer = s.object(true); outer == nil || len(bytes.TrimLeft(data[s.offset():], " \t\r\n")) > 0 {
 		return nil, nil
 	}
-	return outer, inner
+	return outer, s.inner
+}
+
+type splitter struct {
+	decoder jsontext.Decoder
+	input   bytes.Buffer // which the decoder reads in place
+	data    []byte
+	name    string
+	inner   Object
+}
+
+var splitters = sync.Pool{New: func() any { return new(splitter) }}
+
+func (s *splitter) begin(data []byte, name string) {
+	s.input, s.data, s.name, s.inner = *bytes.NewBuffer(data), data, name, nil
+	s.decoder.Reset(&s.input, lenient)
+}
+
+func (s *splitter) offset() int { return int(s.decoder.InputOffset()) }
+
+func (s *splitter) object(top bool) Object {
+	if token, err := s.decoder.ReadToken(); err != nil || token.Kind() != '{' {
+		return nil
+	}
+	members := make(Object, 0, fewMembers)
+	for s.decoder.PeekKind() == '"' {
+		member := Member{spelling: s.value(false)}
+		if member.spelling == nil {
+			return nil
+		}
+		member.Name = Text(member.spelling)
+		if member.Value = s.value(top && member.Name == s.name); member.Value == nil {
+			return nil
+		}
+		members = append(members, member)
+	}
+	if _, err := s.decoder.ReadToken(); err != nil {
+		return nil
+	}
+	return append(Object{}, members...)
+}
+
+func (s *splitter) value(named bool) Value {
+	start := skipSeparators(s.data, s.offset())
+	if named && s.decoder.PeekKind() == '{' {
+		if s.inner = s.object(false); s.inner == nil {
+			return nil
+		}
+	} else if _, err := s.decoder.ReadValue(); err != nil {
+		return nil
+	} else if named {
+		s.inner = nil
+	}
+	return s.data[start:s.offset():s.offset()]
 }

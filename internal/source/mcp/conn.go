@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -155,7 +156,7 @@ func (c *conn) take(id rawjson.Value) *exchange {
 	defer c.mu.Unlock()
 	x := c.pending[ourID(id)]
 	if x != nil {
-		delete(c.pending, ourID(id))
+		delete(c.pending, string(x.id))
 		if x.timer != nil {
 			x.timer.Stop()
 		}
@@ -170,7 +171,12 @@ func (c *conn) find(id rawjson.Value) *exchange {
 }
 
 // ourID reads one of our ids, which some servers return as a string.
-func ourID(id rawjson.Value) string { return rawjson.View(id).String() }
+func ourID(id rawjson.Value) string {
+	if id.Kind() == '0' && !bytes.ContainsAny(id, ".eE") {
+		return string(id)
+	}
+	return rawjson.View(id).String()
+}
 
 // abandon tells the server that nobody waits for x any more.
 func (c *conn) abandon(method string, x *exchange) {
