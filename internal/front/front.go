@@ -3,7 +3,6 @@
 package front
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"sync"
@@ -139,17 +138,11 @@ func (f *front) connect(ctx context.Context, start bool) error {
 
 func (f *front) readDaemon(ctx context.Context, l *link) {
 	for reader := (wholeLines{from: l.conn}); ; {
-		lines, err := reader.next()
+		lines, err := reader.next(f.ledger.settle)
 		if err != nil {
 			break // with any line that was cut short
 		}
-		kept := lines[:0]
-		for line := range bytes.Lines(lines) {
-			if f.ledger.settle(line) {
-				kept = append(kept, line...)
-			}
-		}
-		f.tell(kept)
+		f.tell(lines)
 	}
 	l.conn.Close()
 	for _, m := range f.ledger.close() {

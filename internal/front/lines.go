@@ -16,13 +16,14 @@ type wholeLines struct {
 	given  int
 }
 
-// next returns one line or more, which hold until it is called again.
-func (w *wholeLines) next() ([]byte, error) {
+// next waits for one line or more, and returns those that are to be kept. They hold until it is called again.
+func (w *wholeLines) next(keep func(line []byte) bool) ([]byte, error) {
 	rest := w.buffer[w.given:]
 	if cap(w.buffer) > maxKept {
 		w.buffer = nil
 	}
 	w.buffer, w.given = append(w.buffer[:0], rest...), 0
+	kept := 0
 	for w.given == 0 {
 		had := len(w.buffer)
 		w.buffer = slices.Grow(w.buffer, minRead)
@@ -30,11 +31,15 @@ func (w *wholeLines) next() ([]byte, error) {
 		if w.buffer = w.buffer[:had+n]; n == 0 && err != nil {
 			return nil, err
 		}
-		for line := range bytes.Lines(w.buffer[had:]) {
-			if had += len(line); line[len(line)-1] == '\n' {
-				w.given = had
+		for part := range bytes.Lines(w.buffer[had:]) {
+			if had += len(part); part[len(part)-1] != '\n' {
+				break
 			}
+			if line := w.buffer[w.given:had]; keep(line) {
+				kept += copy(w.buffer[kept:], line)
+			}
+			w.given = had
 		}
 	}
-	return w.buffer[:w.given], nil
+	return w.buffer[:kept], nil
 }

@@ -1,10 +1,9 @@
 package mcpwire
 
 import (
-	"bufio"
 	"bytes"
-	"errors"
 	"io"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -12,16 +11,19 @@ import (
 
 // LineReader reads frames that end with a line break.
 type LineReader struct {
-	reader *bufio.Reader
+	from   io.Reader
 	limit  int
+	buffer []byte
+	unread []byte // a part of the buffer
+	err    error
 }
 
-// longLines is where lines are gathered that are longer than a reader's buffer.
-var longLines = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+// longLines is where lines are gathered that take more than one read.
+var longLines = sync.Pool{New: func() any { return new([]byte) }}
 
 // NewLineReader reads lines of up to [MaxMessage] bytes from r.
 func NewLineReader(r io.Reader) *LineReader {
-	return &LineReader{reader: bufio.NewReaderSize(r, 64<<10), limit: MaxMessage}
+	return &LineReader{from: r, buffer: make([]byte, 64<<10), limit: MaxMessage}
 }
 
 // Next returns the next line that is not blank, in memory of its own. A line over the limit is
@@ -43,26 +45,44 @@ func (r *LineReader) Next() ([]byte, error) {
 // line returns a line without its ending. Of one over the limit it returns just the two ends.
 // An error means that the line has no ending.
 func (r *LineReader) line() (line, tail []byte, err error) {
-	chunk, err := r.reader.ReadSlice('\n')
-	size := len(chunk)
-	if errors.Is(err, bufio.ErrBufferFull) {
-		long := longLines.Get().(*bytes.Buffer)
-		defer longLines.Put(long)
-		long.Reset()
-		for long.Write(chunk); errors.Is(err, bufio.ErrBufferFull); long.Write(chunk) {
-			chunk, err = r.reader.ReadSlice('\n')
-			if size += len(chunk); size > r.limit+len("\r\n") && long.Len() > 2*edge {
-				long.Truncate(edge + copy(long.Bytes()[edge:], long.Bytes()[long.Len()-edge:]))
-			}
-		}
-		chunk = long.Bytes()
+	for len(r.unread) == 0 && r.err == nil {
+		var n int
+		n, r.err = r.from.Read(r.buffer)
+		r.unread = r.buffer[:n]
 	}
-	line = bytes.Clone(chunk)
+	size := bytes.IndexByte(r.unread, '\n') + 1
+	if size > 0 {
+		line, r.unread = bytes.Clone(r.unread[:size]), r.unread[size:]
+	} else {
+		line, size, err = r.gather()
+	}
 	line = bytes.TrimPrefix(bytes.TrimRight(line, "\r\n"), []byte("\uFEFF"))
 	if size > r.limit+len("\r\n") {
 		return line, line, err
 	}
 	return line, nil, err
+}
+
+// gather reads the rest of a line that has begun.
+func (r *LineReader) gather() (line []byte, size int, err error) {
+	long := longLines.Get().(*[]byte)
+	defer longLines.Put(long)
+	*long, size, r.unread = append((*long)[:0], r.unread...), len(r.unread), nil
+	for r.err == nil {
+		if size > r.limit+len("\r\n") && len(*long) > 2*edge {
+			*long = append((*long)[:edge], (*long)[len(*long)-edge:]...)
+		}
+		had, n := len(*long), 0
+		*long = slices.Grow(*long, len(r.buffer))
+		n, r.err = r.from.Read((*long)[had : had+len(r.buffer)])
+		*long = (*long)[:had+n]
+		if end := bytes.IndexByte((*long)[had:], '\n') + 1; end > 0 {
+			r.unread = append(r.buffer[:0], (*long)[had+end:]...)
+			return bytes.Clone((*long)[:had+end]), size + end, nil
+		}
+		size += n
+	}
+	return bytes.Clone(*long), size, r.err
 }
 
 // Event is one server-sent event.

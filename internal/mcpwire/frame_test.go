@@ -1,7 +1,6 @@
 package mcpwire
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -15,7 +14,7 @@ import (
 
 // smallLines has a limit and a buffer small enough for short inputs to cross both.
 func smallLines(r io.Reader, limit int) *LineReader {
-	return &LineReader{reader: bufio.NewReaderSize(r, 64), limit: limit}
+	return &LineReader{from: r, buffer: make([]byte, 64), limit: limit}
 }
 
 // readAll describes each frame up to the end of the input.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
@@ -99,9 +100,18 @@ func Parse(data []byte) (messages []Message, batch bool, err error) {
 	return messages, batch, nil
 }
 
+func isFlat(data []byte) bool {
+	for part := range slices.Chunk(data, 16<<10) { // which the second search finds in the cache
+		if bytes.IndexByte(part, '\n') >= 0 || bytes.IndexByte(part, '\r') >= 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // flatten makes valid JSON fit on one line: a line break in it can only be white space.
 func flatten(data []byte) {
-	if bytes.IndexByte(data, '\n') < 0 && bytes.IndexByte(data, '\r') < 0 {
+	if isFlat(data) {
 		return
 	}
 	for i, b := range data {
@@ -205,6 +215,19 @@ func (m Message) Encode(prefix, suffix string) []byte {
 	member(`,"error":`, m.Error)
 	flatten(data[len(prefix):])
 	return append(append(data, '}'), suffix...)
+}
+
+// Parts is [Message.Encode], except that a large member of a result is not copied, but stands between two other parts.
+func (m Message) Parts(prefix, suffix string) [][]byte {
+	large := slices.IndexFunc(m.members, func(member rawjson.Member) bool { return len(member.Value) > maxBatch && isFlat(member.Value) })
+	if large < 0 || m.Result != nil {
+		return [][]byte{m.Encode(prefix, suffix)}
+	}
+	value, hole := m.members[large].Value, []byte{0} // which JSON never holds
+	m.members = slices.Clone(m.members)
+	m.members[large].Value = hole
+	before, after, _ := bytes.Cut(m.Encode(prefix, suffix), hole)
+	return [][]byte{before, value, after}
 }
 
 // Line returns m framed for a byte stream.

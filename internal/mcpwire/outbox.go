@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net"
 	"slices"
 	"sync"
 )
@@ -32,9 +33,18 @@ type Outbox struct {
 }
 
 type frame struct {
-	data    []byte
+	parts   [][]byte
+	size    int
 	written chan error // nil if nobody waits
 	begun   bool
+}
+
+// Size is that of all parts together.
+func Size(parts [][]byte) (size int) {
+	for _, part := range parts {
+		size += len(part)
+	}
+	return size
 }
 
 // NewOutbox writes to w.
@@ -42,13 +52,18 @@ func NewOutbox(w io.Writer) *Outbox { return &Outbox{w: w, direct: directWriter(
 
 // Post queues a frame that nobody waits for, and reports whether it did: not if the reader is gone,
 // or far behind.
-func (o *Outbox) Post(data []byte) bool { return o.add(&frame{data: data}) }
+func (o *Outbox) Post(data []byte) bool {
+	_, taken := o.add([][]byte{data}, false)
+	return taken
+}
 
-// Send waits until a frame is written. If ctx ends before its turn, it is withdrawn.
-func (o *Outbox) Send(ctx context.Context, data []byte) error {
-	f := &frame{data: data, written: make(chan error, 1)}
-	if !o.add(f) {
+// Send waits until a frame, which may have parts, is written. If ctx ends before its turn, it is withdrawn.
+func (o *Outbox) Send(ctx context.Context, parts ...[]byte) error {
+	f, taken := o.add(parts, true)
+	if !taken {
 		return ErrNotWritten
+	} else if f == nil {
+		return nil
 	}
 	select {
 	case err := <-f.written:
@@ -59,7 +74,7 @@ func (o *Outbox) Send(ctx context.Context, data []byte) error {
 	defer o.mu.Unlock()
 	if i := slices.Index(o.queue, f); i >= 0 && !f.begun {
 		o.queue = slices.Delete(o.queue, i, i+1)
-		o.backlog -= len(f.data)
+		o.backlog -= f.size
 	}
 	return ctx.Err()
 }
@@ -72,45 +87,51 @@ func (o *Outbox) Close() {
 	o.writer.Wait()
 }
 
-func (o *Outbox) add(f *frame) bool {
+// add returns the frame that it has queued, or nil if that is written already.
+func (o *Outbox) add(parts [][]byte, awaited bool) (_ *frame, taken bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.broken || f.written == nil && o.backlog > maxBacklog {
-		return false
+	if o.broken || !awaited && o.backlog > maxBacklog {
+		return nil, false
 	}
-	if !o.writing && o.direct != nil && len(f.data) <= maxBatch {
-		sent := o.direct(f.data)
-		if f.data, f.begun = f.data[sent:], sent > 0; len(f.data) == 0 {
-			if f.written != nil {
-				f.written <- nil
-			}
-			return true
+	size, sent := Size(parts), 0
+	if !o.writing && o.direct != nil && size <= maxBatch {
+		if sent = o.direct(parts[0]); sent == size {
+			return nil, true
 		}
 	}
+	f := &frame{parts: slices.Clone(parts), size: size - sent, begun: sent > 0}
+	if f.parts[0] = parts[0][sent:]; awaited {
+		f.written = make(chan error, 1)
+	}
 	o.queue = append(o.queue, f)
-	o.backlog += len(f.data)
+	o.backlog += f.size
 	if !o.writing {
 		o.writing = true
 		o.writer.Go(o.drain)
 	}
-	return true
+	return f, true
 }
 
 func (o *Outbox) drain() {
 	var failure error
 	for batch := o.next(false); batch != nil; batch = o.next(failure != nil) {
-		data, sent := slices.Clip(batch[0].data), 0
-		for _, f := range batch[1:] {
-			data = append(data, f.data...)
+		var parts net.Buffers
+		for _, f := range batch {
+			parts = append(parts, f.parts...)
 		}
+		if len(batch) > 1 {
+			parts = net.Buffers{slices.Concat(parts...)}
+		}
+		var sent int64
 		if failure == nil {
 			var err error
-			if sent, err = o.w.Write(data); err != nil {
+			if sent, err = parts.WriteTo(o.w); err != nil {
 				failure = errors.Join(ErrNotWritten, err)
 			}
 		}
 		for _, f := range batch {
-			if sent -= len(f.data); f.written != nil && sent >= 0 {
+			if sent -= int64(f.size); f.written != nil && sent >= 0 {
 				f.written <- nil
 			} else if f.written != nil {
 				f.written <- failure
@@ -128,9 +149,9 @@ func (o *Outbox) next(failed bool) []*frame {
 		o.writing = false
 		return nil
 	}
-	count, size := 1, len(o.queue[0].data)
-	for ; count < len(o.queue) && size+len(o.queue[count].data) <= maxBatch; count++ {
-		size += len(o.queue[count].data)
+	count, size := 1, o.queue[0].size
+	for ; count < len(o.queue) && size+o.queue[count].size <= maxBatch; count++ {
+		size += o.queue[count].size
 	}
 	batch := slices.Clone(o.queue[:count])
 	clear(o.queue[:count])

@@ -80,11 +80,11 @@ func (r *response) send(ctx context.Context, m mcpwire.Message) error {
 }
 
 // respond writes the last of the response. The status counts only if nothing came before.
-func (r *response) respond(ctx context.Context, status int, body []byte) {
+func (r *response) respond(ctx context.Context, status int, body ...[]byte) {
 	if events := r.seal(); events != nil {
-		_ = events.Send(ctx, slices.Concat([]byte("event: message\ndata: "), body, []byte("\n\n"))) // the agent is gone
+		_ = events.Send(ctx, slices.Concat([]byte("event: message\ndata: "), slices.Concat(body...), []byte("\n\n"))) // the agent is gone
 	} else {
-		writeJSON(r.w, status, body)
+		writeJSON(r.w, status, body...)
 	}
 }
 
@@ -115,11 +115,13 @@ func (f flusher) Write(data []byte) (int, error) {
 	return n, err
 }
 
-func writeJSON(w http.ResponseWriter, status int, body []byte) {
+func writeJSON(w http.ResponseWriter, status int, body ...[]byte) {
 	if body != nil {
 		w.Header().Set("Content-Type", "application/json")
 	}
-	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	w.Header().Set("Content-Length", strconv.Itoa(mcpwire.Size(body)))
 	w.WriteHeader(status)
-	_, _ = w.Write(body)
+	for _, part := range body {
+		_, _ = w.Write(part)
+	}
 }

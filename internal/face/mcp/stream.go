@@ -98,7 +98,7 @@ func (s *Server) take(session *session, out lines, messages []mcpwire.Message, b
 		growStack()
 		replies := pending.serve()
 		defer pending.finish()
-		if len(replies) > 0 && errors.Is(out.Send(session.life, append(frame(replies, batch), '\n')), mcpwire.ErrNotWritten) {
+		if len(replies) > 0 && errors.Is(out.Send(session.life, frame(replies, batch, "\n")...), mcpwire.ErrNotWritten) {
 			session.end()
 		}
 	}
@@ -179,15 +179,14 @@ func (a accepted) finish() {
 	}
 }
 
-// frame encodes responses, with room for a line break.
-func frame(replies []mcpwire.Message, batch bool) []byte {
+// frame encodes responses, in parts.
+func frame(replies []mcpwire.Message, batch bool, suffix string) [][]byte {
 	if !batch {
-		line := replies[0].Line()
-		return line[:len(line)-1]
+		return replies[0].Parts("", suffix)
 	}
 	encoded := make([]rawjson.Value, len(replies))
 	for i, reply := range replies {
 		encoded[i] = reply.Encode("", "")
 	}
-	return rawjson.Array(encoded...)
+	return [][]byte{append(rawjson.Array(encoded...), suffix...)}
 }
