@@ -20,7 +20,7 @@ var layers = [][]string{
 	{"face/api", "face/chat", "face/code", "face/mcp", "face/script", "face/web", "client", "front"},
 	{"gateway", "admin", "audit"},
 	{"upstream", "source", "catalog", "credential", "oauth", "store"},
-	{"manifest", "validate", "model", "wording", "observe", "policy", "search", "signature", "shape", "redact", "egress", "mcpwire", "sandbox", "config", "process", "logbook", "home", "connect", "takeover", "update", "issuer"},
+	{"manifest", "validate", "model", "wording", "observe", "policy", "search", "signature", "shape", "redact", "egress", "mcpwire", "sandbox", "config", "process", "logbook", "home", "connect", "takeover", "update", "issuer", "lean"},
 	{"tool", "rawjson", "version"},
 }
 

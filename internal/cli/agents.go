@@ -12,6 +12,7 @@ import (
 	"github.com/toolwell/toolwell/internal/client"
 	"github.com/toolwell/toolwell/internal/daemon"
 	"github.com/toolwell/toolwell/internal/front"
+	"github.com/toolwell/toolwell/internal/lean"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -47,10 +48,21 @@ func (a *app) serveAgent(ctx context.Context, o agentOptions) (err error) {
 	}
 	// An agent that is gone must show as a failed write, so that its servers are stopped in order.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	if path := cmp.Or(o.config, os.Getenv(configVariable)); path != "" {
+	path := cmp.Or(o.config, os.Getenv(configVariable))
+	if path != "" {
+		lean.PaceCollector()
+		lean.Serve()
+	} else if a.daemon.Server == "" {
+		lean.Relay()
+	}
+	in, restoreIn := lean.Inherited(os.Stdin)
+	defer restoreIn()
+	out, restoreOut := lean.Inherited(os.Stdout)
+	defer restoreOut()
+	if path != "" {
 		return daemon.ServeConfig(ctx, a.home, daemon.Config{
-			Path: path, Mode: mode, Integration: o.integration, ReadOnly: o.readOnly, In: os.Stdin, Out: os.Stdout, Talk: os.Stderr,
+			Path: path, Mode: mode, Integration: o.integration, ReadOnly: o.readOnly, In: in, Out: out, Talk: os.Stderr,
 		})
 	}
-	return front.Run(ctx, a.daemon, client.Stream{Mode: mode, Integration: o.integration, ReadOnly: o.readOnly}, os.Stdin, os.Stdout)
+	return front.Run(ctx, a.daemon, client.Stream{Mode: mode, Integration: o.integration, ReadOnly: o.readOnly}, in, out)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/toolwell/toolwell/internal/admin"
 	"github.com/toolwell/toolwell/internal/face/api"
 	"github.com/toolwell/toolwell/internal/gateway"
+	"github.com/toolwell/toolwell/internal/lean"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/tool"
 	"github.com/toolwell/toolwell/internal/version"
@@ -210,8 +211,14 @@ func (c *Client) OpenStream(ctx context.Context, stream Stream) (io.ReadWriteClo
 	if c.Server != "" {
 		return c.openSocket(ctx, path+"?"+query.Encode())
 	}
-	response, err := c.send(ctx, via, http.MethodGet, path+"?"+query.Encode(), http.Header{"Connection": {"Upgrade"}, "Upgrade": {api.StreamProtocol}}, nil)
-	if err != nil {
+	offer := lean.OfferPipes()
+	header := http.Header{"Connection": {"Upgrade"}, "Upgrade": {api.StreamProtocol}, api.HeaderPipes: {offer.Text}}
+	response, err := c.send(ctx, via, http.MethodGet, path+"?"+query.Encode(), header, nil)
+	if pipes := offer.Settle(err == nil && response.Header.Get(api.HeaderPipes) != ""); pipes != nil {
+		_, _ = io.Copy(io.Discard, response.Body) // closing it before the daemon has would cancel the request
+		response.Body.Close()
+		return pipes, nil
+	} else if err != nil {
 		return nil, err
 	}
 	conn, ok := response.Body.(io.ReadWriteCloser)

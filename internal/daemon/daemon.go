@@ -18,6 +18,7 @@ import (
 	"github.com/toolwell/toolwell/internal/credential"
 	"github.com/toolwell/toolwell/internal/face/api"
 	"github.com/toolwell/toolwell/internal/home"
+	"github.com/toolwell/toolwell/internal/lean"
 	"github.com/toolwell/toolwell/internal/logbook"
 	"github.com/toolwell/toolwell/internal/store"
 	"github.com/toolwell/toolwell/internal/tool"
@@ -42,7 +43,8 @@ func Serve(ctx context.Context, h home.Home, port int, refreshEvery time.Duratio
 		return ErrRunning
 	}
 	defer lock.Close()
-	paceCollector()
+	lean.PaceCollector()
+	lean.Serve()
 
 	db, err := store.Open(ctx, h.Database())
 	if err != nil {
@@ -102,7 +104,7 @@ func Serve(ctx context.Context, h home.Home, port int, refreshEvery time.Duratio
 // serveHTTP serves until the function that it returns is called. Requests end with ctx.
 func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler, journal *log.Logger) (shutDown func()) {
 	server := newServer(ctx, handler, journal)
-	go func() { _ = server.Serve(listener) }() // it ends only by being shut down
+	go func() { _ = server.Serve(lean.Listener(listener)) }() // it ends only by being shut down
 	return func() {
 		grace, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()

@@ -17,6 +17,7 @@ import (
 	"github.com/toolwell/toolwell/internal/face/api"
 	"github.com/toolwell/toolwell/internal/home"
 	"github.com/toolwell/toolwell/internal/issuer"
+	"github.com/toolwell/toolwell/internal/lean"
 	"github.com/toolwell/toolwell/internal/store"
 	"github.com/toolwell/toolwell/internal/tool"
 	"github.com/toolwell/toolwell/internal/version"
@@ -42,7 +43,7 @@ type Team struct {
 func ServeTeam(ctx context.Context, h home.Home, t Team, talk io.Writer) error {
 	log := slog.New(slog.NewJSONHandler(talk, nil))
 	egress.Confine(t.Allowed)
-	paceCollector()
+	lean.PaceCollector()
 	key, err := credential.GivenKey()
 	if err != nil {
 		return err

@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"sync"
 	"time"
+
+	"github.com/toolwell/toolwell/internal/lean"
 )
 
 // How long each step of stopping may take.
@@ -54,7 +56,7 @@ func Start(spec Spec) (*Process, error) {
 	defer closeAll(childIn, childOut, childErr)
 
 	p := &Process{
-		Stdin: stdin,
+		Stdin: lean.Pipe(stdin),
 		cmd: &exec.Cmd{
 			Path: path,
 			// The full path lets a program such as a virtualenv's python find its own files.

@@ -3,6 +3,8 @@ package sandbox
 import (
 	"context"
 	"time"
+
+	"github.com/toolwell/toolwell/internal/lean"
 )
 
 // longStretch is how long a snippet may compute before it has to take turns with others.
@@ -31,6 +33,7 @@ func (c *clock) shareCores(ctx context.Context) {
 	if time.Since(c.busySince) < longStretch {
 		return
 	}
+	lean.Widen()
 	c.rest()
 	select {
 	case c.cores <- struct{}{}:

@@ -10,10 +10,10 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"runtime"
 	"sync"
 	"time"
 
+	"github.com/toolwell/toolwell/internal/lean"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/sandbox/quickjs"
 )
@@ -82,7 +82,7 @@ func New(cacheDir string, limits Limits) *Engine {
 		cacheDir: cacheDir,
 		limits:   limits,
 		slots:    make(chan struct{}, limits.Runs),
-		cores:    make(chan struct{}, max(runtime.GOMAXPROCS(0)-1, 1)),
+		cores:    make(chan struct{}, max(lean.Processors-1, 1)),
 		spare:    make(chan instance, 2),
 		compiled: make(chan struct{}),
 	}

@@ -2,7 +2,6 @@ package api
 
 import (
 	"io"
-	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/toolwell/toolwell/internal/face/mcp"
+	"github.com/toolwell/toolwell/internal/lean"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -53,13 +53,22 @@ func (a *API) serveMCP(x exchange) (any, error) {
 }
 
 // takeOver turns a connection into a byte stream. On the port that is a WebSocket, which proxies know how to pass on.
-func (x exchange) takeOver(upgrade string) (io.Reader, net.Conn, error) {
+func (x exchange) takeOver(upgrade string) (io.Reader, io.WriteCloser, error) {
 	if upgrade == StreamProtocol {
 		x.w.Header().Set("Connection", "Upgrade")
 		x.w.Header().Set("Upgrade", StreamProtocol)
+		pipes := lean.TakePipes(x.Header.Get(HeaderPipes))
+		if pipes != nil {
+			x.w.Header().Set(HeaderPipes, "taken")
+		}
 		x.w.WriteHeader(http.StatusSwitchingProtocols)
 		conn, buffered, err := http.NewResponseController(x.w).Hijack()
-		return buffered, conn, err
+		if pipes == nil {
+			return buffered, conn, err
+		} else if err == nil { // else the front closes its ends, which ends the stream
+			conn.Close()
+		}
+		return pipes, pipes, nil
 	}
 	socket, err := websocket.Accept(x.w, x.Request, &websocket.AcceptOptions{InsecureSkipVerify: true}) // the origin has been checked
 	if err != nil {

@@ -8,10 +8,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/experimental"
+
+	"github.com/toolwell/toolwell/internal/lean"
 )
 
 const pageSize = 64 << 10
@@ -45,7 +46,7 @@ func compile(ctx context.Context, wasm []byte, heap int, cache wazero.Compilatio
 		WithCompilationCache(cache))
 	err := defineImports(ctx, r.wazero)
 	if err == nil {
-		r.module, err = r.wazero.CompileModule(experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0)), wasm)
+		r.module, err = r.wazero.CompileModule(experimental.WithCompilationWorkers(ctx, lean.Processors), wasm)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("compiling QuickJS: %w", err), r.Close())

@@ -1,4 +1,4 @@
-package daemon
+package lean
 
 import (
 	"os"
@@ -16,8 +16,8 @@ const (
 	quiet = 10 * time.Second
 )
 
-// paceCollector sets the pace after each collection, for the life of the process. It wakes nothing while that is idle.
-func paceCollector() {
+// PaceCollector sets the pace after each collection, for the life of the process. It wakes nothing while that is idle.
+func PaceCollector() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
