@@ -18,9 +18,6 @@ type Integration struct {
 	Added, Modified int64
 }
 
-// Path ties a path to a tool for good.
-type Path struct{ Path, Integration, Tool string }
-
 // IntegrationNames returns those of all the integrations.
 func (w *Workspace) IntegrationNames(ctx context.Context) ([]string, error) {
 	return collect(ctx, w.db, itself[string], `SELECT name FROM integrations WHERE workspace = $1`, w.Name)
@@ -34,32 +31,30 @@ func (w *Workspace) Integrations(ctx context.Context, since int64) ([]Integratio
 	return collect(ctx, w.db, fields,
 		`SELECT name, owner, id, definition, endpoint, listing, notes, added_at, modified_at FROM integrations
 		LEFT JOIN notes ON notes.workspace = integrations.workspace AND notes.integration = name
+		LEFT JOIN listings ON listings.workspace = integrations.workspace AND listings.integration = name
 		WHERE integrations.workspace = $1 AND revision > $2 ORDER BY id`, w.Name, since)
-}
-
-// Paths returns those that were given out since a revision.
-func (w *Workspace) Paths(ctx context.Context, since int64) ([]Path, error) {
-	fields := func(p *Path) []any { return []any{&p.Path, &p.Integration, &p.Tool} }
-	return collect(ctx, w.db, fields, `SELECT path, integration, tool FROM paths WHERE workspace = $1 AND revision > $2`, w.Name, since)
 }
 
 // PutIntegration adds or replaces an integration, with the paths that are new to it.
 func (w *Workspace) PutIntegration(ctx context.Context, in Integration, paths []Path) error {
 	return w.transact(ctx, func(tx *sql.Tx) error {
 		if _, err := tx.ExecContext(ctx, `
-			INSERT INTO integrations (workspace, name, id, owner, definition, endpoint, listing, revision, added_at, modified_at)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+			INSERT INTO integrations (workspace, name, id, owner, definition, endpoint, revision, added_at, modified_at)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 			ON CONFLICT (workspace, name) DO UPDATE SET owner = excluded.owner, definition = excluded.definition,
-				endpoint = excluded.endpoint, listing = excluded.listing, modified_at = excluded.modified_at`,
-			w.Name, in.Name, in.ID, in.Owner, string(in.Definition), in.Endpoint, in.Listing, w.revision, in.Added, in.Modified); err != nil {
+				endpoint = excluded.endpoint, modified_at = excluded.modified_at`,
+			w.Name, in.Name, in.ID, in.Owner, string(in.Definition), in.Endpoint, w.revision, in.Added, in.Modified); err != nil {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, `
+			INSERT INTO listings (workspace, integration, listing) VALUES ($1, $2, $3)
+			ON CONFLICT (workspace, integration) DO UPDATE SET listing = excluded.listing`, w.Name, in.Name, in.Listing); err != nil {
 			return err
 		}
 		if err := w.putNotes(ctx, tx, in.Name, in.Notes); err != nil {
 			return err
 		}
-		return insertAll(ctx, w.store, tx, `paths (workspace, path, integration, tool, revision)`, paths, func(p Path) []any {
-			return []any{w.Name, p.Path, p.Integration, []byte(p.Tool), w.revision}
-		})
+		return w.putPaths(ctx, tx, paths)
 	})
 }
 

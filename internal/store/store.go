@@ -45,7 +45,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 func OpenMemory(ctx context.Context) (*Store, error) { return open(ctx, ":memory:?") }
 
 func open(ctx context.Context, address string) (*Store, error) {
-	db, err := sql.Open("sqlite", address+"_pragma=foreign_keys(on)&_pragma=secure_delete(fast)&_txlock=immediate")
+	db, err := sql.Open("sqlite", address+"_pragma=foreign_keys(on)&_pragma=secure_delete(fast)&_pragma=temp_store(memory)&_txlock=immediate")
 	if err != nil {
 		return nil, err
 	}

@@ -2,8 +2,10 @@ package store
 
 import (
 	"bytes"
+	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -12,6 +14,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/pressly/goose/v3"
 
 	pg "github.com/toolwell/toolwell/e2e/postgres"
 )
@@ -32,6 +36,7 @@ func same(t *testing.T, got any, want string) {
 
 func TestSQLite(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "db")
+	writeEarlierFormat(t, goose.DialectSQLite3, must(sql.Open("sqlite", path)))
 	suite(t, func() (*Store, error) { return Open(t.Context(), path) })
 	before := must(os.ReadFile(path))
 	if _, err := Open(t.Context(), path); err == nil || !bytes.Equal(before, must(os.ReadFile(path))) {
@@ -46,6 +51,7 @@ func TestPostgres(t *testing.T) {
 	server := must(pg.New())
 	defer server.Close()
 	open := func() (*Store, error) { return OpenPostgres(t.Context(), server.URL()) }
+	writeEarlierFormat(t, goose.DialectPostgres, must(sql.Open("pgx", server.URL())))
 	var replicas sync.WaitGroup
 	for range 4 { // migrating together
 		replicas.Go(func() { must(open()).Close() })
@@ -54,9 +60,23 @@ func TestPostgres(t *testing.T) {
 	suite(t, open)
 }
 
+// writeEarlierFormat stores an integration as it was when its listing was in its row, and each path in one of its own.
+func writeEarlierFormat(t *testing.T, dialect goose.Dialect, db *sql.DB) {
+	defer db.Close()
+	must(must(goose.NewProvider(dialect, db, must(fs.Sub(migrations, "migrations")))).UpTo(t.Context(), 5))
+	must(db.ExecContext(t.Context(), `
+		INSERT INTO workspaces (name, settings, created_at, revision) VALUES ('earlier', '{}', 1, 1);
+		INSERT INTO integrations (workspace, name, id, owner, definition, endpoint, listing, revision, added_at, modified_at)
+		VALUES ('earlier', 'listed', 1, 'me', 'd', 'e', 'l', 1, 2, 3), ('earlier', 'unlisted', 2, 'me', 'd', 'e', NULL, 1, 2, 3);
+		INSERT INTO paths (workspace, path, integration, tool, revision) VALUES ('earlier', 'listed_t', 'listed', 't', 1)`))
+}
+
 // suite runs the same tests on each engine, and leaves a database that is newer than this code.
 func suite(t *testing.T, open func() (*Store, error)) {
 	s := must(open())
+	earlier := must(s.Workspace(t.Context(), "earlier"))
+	same(t, must(earlier.Integrations(t.Context(), 0)), "[{listed me 1 [100] [101] [108] [] 2 3} {unlisted me 2 [100] [101] [] [] 2 3}]")
+	same(t, must(earlier.Paths(t.Context(), 0)), "[{listed_t listed t}]")
 	workspace := func(name string) *Workspace {
 		must(s.CreateWorkspace(t.Context(), name))
 		return must(s.Workspace(t.Context(), name))
@@ -78,7 +98,7 @@ func testChanges(t *testing.T, ours, theirs *Workspace) {
 	add := func(name string, failure error) error {
 		return ours.Change(ctx, func(tx *Workspace, _ int64) error {
 			in := Integration{Name: name, Definition: []byte("{}"), Endpoint: []byte{0, 255}, Notes: []byte("{}")}
-			return errors.Join(tx.PutIntegration(ctx, in, []Path{{name + "_t", name, "t\x00"}}), tx.PutResource(ctx, Resource{"Kind", name, []byte("1")}), failure)
+			return errors.Join(tx.PutIntegration(ctx, in, []Path{{name + "_t", name, "t\x00"}, {name + "_u", name, "u \"\n\x00\xff密"}}), tx.PutResource(ctx, Resource{"Kind", name, []byte("1")}), failure)
 		})
 	}
 	must(0, add("first", nil))
@@ -86,7 +106,7 @@ func testChanges(t *testing.T, ours, theirs *Workspace) {
 	since := must(ours.Revision(ctx))
 	must(0, add("second", nil))
 	same(t, len(must(ours.Resources(ctx))), "2")
-	same(t, must(ours.Paths(ctx, since)), "[{second_t second t\x00}]")
+	same(t, must(ours.Paths(ctx, since)), "[{second_t second t\x00} {second_u second u \"\n\x00\xff密}]")
 	same(t, must(ours.Integrations(ctx, since))[0].Endpoint, "[0 255]")
 	must(0, ours.Change(ctx, func(tx *Workspace, _ int64) error {
 		return tx.PutPolicy(ctx, []string{"a*"}, map[string][]byte{"first": []byte("1")})
