@@ -144,7 +144,7 @@ func (a *Admin) decode(row store.Integration) (catalog.Parts, error) {
 		return parts, err
 	}
 	err = errors.Join(unmarshal(row.Name, row.Definition, &parts.Integration), unmarshal(row.Name, endpoint, &parts.Endpoint), unmarshal(row.Name, row.Notes, &parts.Notes))
-	if old := a.integrations[row.Name]; old != nil && old.Listing != nil && bytes.Equal(rawjson.Marshal(old.Listing), row.Listing) {
+	if old := a.integrations[row.Name]; old != nil && old.Listing != nil && bytes.Equal(old.Listing.Encode(), row.Listing) {
 		parts.Listing, parts.Document = old.Listing, old.Document // and with them its search index
 	} else if err == nil {
 		err = unmarshal(row.Name, row.Listing, &parts.Listing)

@@ -106,7 +106,7 @@ func (a *Admin) put(ctx context.Context, tx *store.Workspace, parts catalog.Part
 		Endpoint: a.key.Seal(rawjson.Marshal(in.Endpoint), a.place("integration", in.Name)),
 	}
 	if in.Listing != nil {
-		row.Listing = rawjson.Marshal(in.Listing)
+		row.Listing = in.Listing.Encode()
 	}
 	return tx.PutIntegration(ctx, row, added)
 }
@@ -123,7 +123,7 @@ func (a *Admin) Listed(started *catalog.Integration, listing *tool.Listing, anno
 	switch in := current(a.published.Load()); {
 	case in == nil:
 		return nil
-	case in.Listing == nil || !bytes.Equal(rawjson.Marshal(in.Listing), rawjson.Marshal(shareable(&in.Integration, listing))):
+	case in.Listing == nil || !bytes.Equal(in.Listing.Encode(), shareable(&in.Integration, listing).Encode()):
 		err = a.change(ctx, func(ctx context.Context, tx *store.Workspace) error {
 			if in := current(&a.state); in != nil {
 				return a.put(ctx, tx, a.redefined(in.Integration, listing), announced)

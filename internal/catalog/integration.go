@@ -50,14 +50,15 @@ type Integration struct {
 // NewIntegration prepares an integration. pathOf names each of its tools. What still holds of an
 // earlier state of it, which may be nil, is kept.
 func NewIntegration(parts Parts, rules policy.Rules, pathOf func(Owner) string, earlier *Integration) *Integration {
-	in := &Integration{Parts: parts, Fingerprint: parts.Endpoint.Fingerprint(), byName: map[string]*Tool{}}
+	in := &Integration{Parts: parts, Fingerprint: parts.Endpoint.Fingerprint()}
+	in.byName = make(map[string]*Tool, len(in.Offers().Tools.Items))
 	in.Variables, in.Secrets = credential.Named(in.Endpoint)
 	in.Credentials = redact.Credentials(in.Endpoint, nil)
 	allowed, _ := policy.Globs(in.AllowedTools).Compile() // what cannot be read allows nothing
 	in.allowsResource, _ = policy.Globs(in.AllowedResources).Compile()
 	for _, item := range in.Offers().Tools.Items {
 		original := tool.Parse(item)
-		if in.byName[original.Name] != nil {
+		if original.Name == "" || in.byName[original.Name] != nil {
 			continue
 		}
 		original.Document = in.Document

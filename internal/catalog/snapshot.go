@@ -34,20 +34,24 @@ type Snapshot struct {
 
 // NewSnapshot indexes integrations.
 func NewSnapshot(configuration Configuration, integrations []*Integration) *Snapshot {
+	tools := 0
+	for _, in := range integrations {
+		tools += len(in.Tools)
+	}
 	s := &Snapshot{
 		Configuration: configuration,
 		Integrations: slices.SortedFunc(slices.Values(integrations), func(a, b *Integration) int {
 			return cmp.Or(cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.Name, b.Name))
 		}),
 		byName:   map[string]*Integration{},
-		byPath:   map[string]*Tool{},
+		byPath:   make(map[string]*Tool, tools),
 		replaced: make(chan struct{}),
 	}
 	for _, in := range s.Integrations {
 		s.byName[in.Name] = in
 		for _, t := range in.Tools {
 			s.byPath[t.Path] = t
-			if short := alias(t.Path); s.byPath[short] == nil {
+			if short := alias(t.Path); short != t.Path && s.byPath[short] == nil {
 				s.byPath[short] = t
 			}
 		}

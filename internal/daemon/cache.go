@@ -37,5 +37,5 @@ func (c catalogCache) get(in tool.Integration) (listing *tool.Listing) {
 }
 
 func (c catalogCache) put(in tool.Integration, listing *tool.Listing) error {
-	return home.WriteFile(c.file(in), rawjson.Marshal(listing))
+	return home.WriteFile(c.file(in), listing.Encode())
 }

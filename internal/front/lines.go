@@ -26,7 +26,9 @@ func (w *wholeLines) next(keep func(line []byte) bool) ([]byte, error) {
 	kept := 0
 	for w.given == 0 {
 		had := len(w.buffer)
-		w.buffer = slices.Grow(w.buffer, minRead)
+		if cap(w.buffer)-had < minRead {
+			w.buffer = slices.Grow(w.buffer, had+minRead)
+		}
 		n, err := w.from.Read(w.buffer[had:cap(w.buffer)])
 		if w.buffer = w.buffer[:had+n]; n == 0 && err != nil {
 			return nil, err

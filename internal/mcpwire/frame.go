@@ -73,7 +73,9 @@ func (r *LineReader) gather() (line []byte, size int, err error) {
 			*long = append((*long)[:edge], (*long)[len(*long)-edge:]...)
 		}
 		had, n := len(*long), 0
-		*long = slices.Grow(*long, len(r.buffer))
+		if cap(*long)-had < len(r.buffer) {
+			*long = slices.Grow(*long, had+len(r.buffer)) // by itself it would grow a quarter at a time
+		}
 		n, r.err = r.from.Read((*long)[had : had+len(r.buffer)])
 		*long = (*long)[:had+n]
 		if end := bytes.IndexByte((*long)[had:], '\n') + 1; end > 0 {

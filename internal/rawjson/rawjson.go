@@ -55,6 +55,17 @@ func Check(data []byte) error {
 // Marshal encodes one of our own types as compact JSON. It panics if the type has no encoding.
 func Marshal(v any) Value {
 	data, err := json.Marshal(v, lenient)
+	return encoded(v, data, err)
+}
+
+// MarshalLarge is [Marshal] for a value of about some size, which growing to would take five times that.
+func MarshalLarge(v any, size int) Value {
+	buffer := bytes.NewBuffer(make([]byte, 0, size+size/2)) // the encoder keeps a quarter free
+	err := json.MarshalWrite(buffer, v, lenient)
+	return encoded(v, buffer.Bytes(), err)
+}
+
+func encoded(v any, data []byte, err error) Value {
 	if err != nil {
 		panic(fmt.Sprintf("rawjson: encoding %T: %v", v, err))
 	}
@@ -77,7 +88,7 @@ func Canonical(v Value) string {
 func Indent(v Value) Value { return format(v, jsontext.WithIndent("  ")) }
 
 func format(v Value, layout ...jsontext.Options) Value {
-	formatted, err := jsontext.AppendFormat(nil, v, lenient, json.JoinOptions(layout...))
+	formatted, err := jsontext.AppendFormat(nil, v, append([]jsontext.Options{lenient}, layout...)...)
 	if err != nil {
 		return v
 	}

@@ -2,18 +2,30 @@ package search
 
 import (
 	"math"
+	"slices"
 
 	"github.com/toolwell/toolwell/internal/search/lexicon"
 )
+
+// maxSharedTexts bounds what is kept of tools that share none.
+const maxSharedTexts = 4096
 
 // indexer builds a shard, a doc at a time.
 type indexer struct {
 	literal bool
 	shard   *Shard
-	words   map[string]indexedWord // so that each word is stemmed once
+	words   map[string]indexedWord      // so that each word is stemmed once
+	texts   map[fieldText][]indexedWord // those that tools tend to share
 	lists   map[lexicon.Term]*postingList
+	names   []termPosting // which seldom share a term, and so get no lists
+	scratch []indexedWord
 	doc     int
 	fields  [textFields]lexicon.Vector // the meaning of each field of the doc
+}
+
+type fieldText struct {
+	field field
+	text  string
 }
 
 type indexedWord struct {
@@ -23,12 +35,13 @@ type indexedWord struct {
 }
 
 func newIndexer(literal bool) *indexer {
-	return &indexer{literal: literal, words: map[string]indexedWord{}, lists: map[lexicon.Term]*postingList{}}
+	return &indexer{literal: literal, words: map[string]indexedWord{}, texts: map[fieldText][]indexedWord{}, lists: map[lexicon.Term]*postingList{}}
 }
 
 func (x *indexer) index(integration, description string, docs []Doc) *Shard {
 	docs = docs[:min(len(docs), maxDocs)]
 	x.shard = &Shard{lengths: make([][textFields]uint16, len(docs))}
+	x.names = make([]termPosting, 0, 3*len(docs))
 	if !x.literal {
 		x.shard.meanings = make([]bundle, (len(docs)+bundled-1)/bundled)
 	}
@@ -50,28 +63,47 @@ func (x *indexer) index(integration, description string, docs []Doc) *Shard {
 			clear(x.fields[:])
 		}
 	}
-	x.shard.pack(x.lists)
+	x.shard.pack(x.lists, x.names)
 	return x.shard
 }
 
 func (x *indexer) addName(name string, f field) {
 	if name != "" {
-		x.list(lexicon.NameTerm(clip(name, maxQueryBytes))).add(x.doc, f)
+		x.names = append(x.names, termPosting{lexicon.NameTerm(clip(name, maxQueryBytes)), newPosting(x.doc, f)})
 	}
 }
 
 func (x *indexer) addText(text string, f field) {
-	for word := range lexicon.Words(clip(text, maxTextBytes)) {
+	key, shared := fieldText{f, clip(text, maxTextBytes)}, f != nameField && f != descriptionField
+	var words []indexedWord
+	known := text == ""
+	if shared && !known {
+		words, known = x.texts[key]
+	}
+	if !known {
+		if words = x.read(key); shared && len(x.texts) < maxSharedTexts {
+			x.texts[key] = slices.Clone(words)
+		}
+	}
+	for _, word := range words {
+		x.addWord(word, f)
+	}
+}
+
+// read returns the words of a text, which hold until it is called again.
+func (x *indexer) read(t fieldText) []indexedWord {
+	x.scratch = x.scratch[:0]
+	for word := range lexicon.Words(t.text) {
 		indexed := x.word(word)
-		x.addWord(indexed, f)
+		x.scratch = append(x.scratch, indexed)
 		// Names are often written as one word, such as hackernews.
-		if !x.literal && (f == nameField || f == integrationField) && !indexed.stop && !indexed.meaning.Known() {
+		if !x.literal && (t.field == nameField || t.field == integrationField) && !indexed.stop && !indexed.meaning.Known() {
 			if first, second, ok := lexicon.SplitCompound(word); ok {
-				x.addWord(x.word(first), f)
-				x.addWord(x.word(second), f)
+				x.scratch = append(x.scratch, x.word(first), x.word(second))
 			}
 		}
 	}
+	return x.scratch
 }
 
 func (x *indexer) addWord(word indexedWord, f field) {

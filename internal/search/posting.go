@@ -10,6 +10,10 @@ const (
 	maxDocs   = 1 << (32 - fieldBits - countBits)
 )
 
+func newPosting(doc int, f field) posting {
+	return (posting(doc)<<fieldBits|posting(f))<<countBits | 1 //nolint:gosec // doc is below maxDocs.
+}
+
 func (p posting) doc() int     { return int(p >> (fieldBits + countBits)) }
 func (p posting) field() field { return field(p>>countBits) & (1<<fieldBits - 1) }
 func (p posting) count() int   { return int(p & maxCount) }
@@ -28,7 +32,7 @@ func (l *postingList) add(doc int, f field) bool {
 			return false
 		}
 	}
-	*l = append(*l, (posting(doc)<<fieldBits|posting(f))<<countBits|1) //nolint:gosec // doc is below maxDocs.
+	*l = append(*l, newPosting(doc, f))
 	return true
 }
 

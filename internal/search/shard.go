@@ -1,7 +1,7 @@
 package search
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 
 	"github.com/toolwell/toolwell/internal/rawjson"
@@ -58,20 +58,35 @@ func NewShard(integration, description string, docs []Doc) *Shard {
 // by meaning, and no typo is corrected.
 func NewLiteralShard(docs []Doc) *Shard { return newIndexer(true).index("", "", docs) }
 
-// pack lays the lists end to end, in slices without pointers or room to spare.
-func (s *Shard) pack(lists map[lexicon.Term]*postingList) {
-	size := 0
-	for _, list := range lists {
-		size += len(*list)
+type termPosting struct {
+	term    lexicon.Term
+	posting posting // zero stands for the term's whole list
+}
+
+// pack lays lists and single postings end to end, in slices without pointers or room to spare.
+func (s *Shard) pack(lists map[lexicon.Term]*postingList, all []termPosting) {
+	size := len(all)
+	for term, list := range lists {
+		all, size = append(all, termPosting{term: term}), size+len(*list)
 	}
-	s.terms = slices.AppendSeq(make([]lexicon.Term, 0, len(lists)), maps.Keys(lists))
-	slices.Sort(s.terms)
-	s.starts = make([]uint32, len(lists)+1)
-	s.postings = make([]posting, 0, size)
-	for i, term := range s.terms {
-		s.postings = append(s.postings, *lists[term]...)
-		s.starts[i+1] = uint32(len(s.postings)) //nolint:gosec // Memory runs out first.
+	slices.SortFunc(all, func(a, b termPosting) int {
+		if a.term != b.term {
+			return cmp.Compare(a.term, b.term)
+		}
+		return cmp.Compare(a.posting, b.posting)
+	})
+	s.terms, s.starts, s.postings = make([]lexicon.Term, 0, len(all)), make([]uint32, 0, len(all)+1), make([]posting, 0, size)
+	for i, next := range all {
+		if i == 0 || next.term != all[i-1].term {
+			s.terms, s.starts = append(s.terms, next.term), append(s.starts, uint32(len(s.postings))) //nolint:gosec // Memory runs out first.
+		}
+		if next.posting == 0 {
+			s.postings = append(s.postings, *lists[next.term]...)
+		} else {
+			s.postings = append(s.postings, next.posting)
+		}
 	}
+	s.starts = append(s.starts, uint32(size)) //nolint:gosec // As above.
 }
 
 func (s *Shard) lookup(t lexicon.Term) postingList {

@@ -30,6 +30,15 @@ type Listing struct {
 	Warnings []string `json:"warnings,omitempty"`
 }
 
+// Encode returns it as it is stored.
+func (l *Listing) Encode() rawjson.Value {
+	size := len(l.Document) + 4096
+	for _, item := range l.Tools.Items {
+		size += len(item) + len(",")
+	}
+	return rawjson.MarshalLarge(l, size)
+}
+
 // Declares reports whether the upstream has a capability, given as a path such as "tools.listChanged".
 func (l *Listing) Declares(capability string) bool {
 	declared := rawjson.View(l.Capabilities).Get(capability)

@@ -3,6 +3,7 @@ package lexicon
 import (
 	"hash/fnv"
 	"strings"
+	"unicode"
 
 	"github.com/blevesearch/snowballstem"
 	"github.com/blevesearch/snowballstem/english"
@@ -22,7 +23,7 @@ func WordTerm(word string) (t Term, stop bool) {
 	if isStopWord(word) {
 		return hash('s', word), true
 	}
-	if len(word) <= maxStemmedBytes && isASCII(word) {
+	if len(word) <= maxStemmedBytes && isASCII(word) && strings.ContainsFunc(word, unicode.IsLetter) {
 		env := snowballstem.NewEnv(word)
 		english.Stem(env)
 		word = env.Current()
@@ -35,7 +36,8 @@ func NameTerm(name string) Term { return hash('n', strings.ToLower(name)) }
 
 func hash(kind byte, text string) Term {
 	h := fnv.New64a()
-	_, _ = h.Write(append([]byte{kind}, text...))
+	_, _ = h.Write([]byte{kind})
+	_, _ = h.Write([]byte(text))
 	return Term(h.Sum64())
 }
 

@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"sort"
+
+	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
 // table holds the terms in order, then a [Meaning] for each. The command in ./train writes it. It is
@@ -66,11 +68,20 @@ func (v *Vector) Add(m Meaning) {
 		return
 	}
 	scale := math.Float32frombits(binary.LittleEndian.Uint32([]byte(m.packed[:scaleBytes])))
-	parts := m.packed[scaleBytes:meaningBytes]
-	for i := range v {
-		v[i] += scale * float32(int8(parts[i])) //nolint:gosec // The byte is signed.
+	parts := (*[Dimensions]byte)(rawjson.Bytes(m.packed[scaleBytes:]))
+	for i := 0; i < Dimensions; i += 4 {
+		x, y := (*[4]float32)(v[i:]), (*[4]byte)(parts[i:])
+		x[0], x[1], x[2], x[3] = x[0]+scale*signed[y[0]], x[1]+scale*signed[y[1]], x[2]+scale*signed[y[2]], x[3]+scale*signed[y[3]]
 	}
 }
+
+// signed is what each byte of a meaning stands for. Looking that up is faster than converting it.
+var signed = func() (all [256]float32) {
+	for b := range all {
+		all[b] = float32(int8(b)) //nolint:gosec // The byte is signed.
+	}
+	return all
+}()
 
 // AddScaled adds a multiple of another vector.
 func (v *Vector) AddScaled(w *Vector, scale float32) {

@@ -67,6 +67,9 @@ func classify(r rune) runeClass {
 // splitIdentifier yields the parts of a word and, if it has several, the whole too: "github" must
 // find "GitHub", and "s3" is more than "s" and "3".
 func splitIdentifier(word string, yield func(string) bool) bool {
+	if isPlain(word) {
+		return yield(word)
+	}
 	start, previous := 0, rune(0)
 	for i, r := range word {
 		capital := unicode.IsUpper(r) && (!unicode.IsUpper(previous) || followsAcronym(word[i+utf8.RuneLen(r):]))
@@ -79,6 +82,16 @@ func splitIdentifier(word string, yield func(string) bool) bool {
 		previous = r
 	}
 	return yield(word[start:]) && (start == 0 || yield(word))
+}
+
+// isPlain reports whether a word is small letters of ASCII, after a first that may be a capital. Most are.
+func isPlain(word string) bool {
+	for i := 1; i < len(word); i++ {
+		if word[i] < 'a' || word[i] > 'z' {
+			return false
+		}
+	}
+	return word[0] >= 'A'
 }
 
 // followsAcronym reports whether the last of several capitals starts a word, given the text after

@@ -48,14 +48,14 @@ func (c *Client) List(ctx context.Context) (*tool.Listing, error) {
 }
 
 func (c *Client) unusable(definition rawjson.Value) bool {
-	t := tool.Parse(definition)
-	if t.Name == "" {
+	if rawjson.View(definition).Get("name").Str == "" {
 		c.conn.events.Log("skipped a tool that has no name")
 		return true
 	}
 	if c.streamable == nil || !c.modern() {
 		return false
 	}
+	t := tool.Parse(definition)
 	err := mcpwire.CheckMarks(t.InputSchema())
 	if err != nil {
 		c.conn.events.Log(fmt.Sprintf("skipped the tool %q: %v", t.Name, err))
@@ -75,9 +75,9 @@ func (c *Client) list(ctx context.Context, method, field string) (tool.List, err
 		if size += len(page.Get(field)); size > maxListSize {
 			return tool.List{}, tool.Errorf(tool.Unavailable, "the answer to %s is over the limit of %d MiB", method, maxListSize>>20)
 		}
-		for _, item := range rawjson.Elements(rawjson.Compact(page.Get(field))) {
+		for _, item := range rawjson.Elements(page.Get(field)) {
 			if item.Kind() == '{' {
-				list.Items = append(list.Items, item)
+				list.Items = append(list.Items, rawjson.Compact(item))
 			}
 		}
 		ttl, public := max(0, rawjson.View(page.Get("ttlMs")).Int()), page.Text("cacheScope") == "public"
