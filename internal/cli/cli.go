@@ -76,18 +76,22 @@ func Main(args []string) int {
 func (a *app) rootCommand() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	var workspace string
+	var showVersion bool
 	root := &cobra.Command{
 		Use:   "toolwell",
 		Short: "Serve all your MCP servers and APIs to any agent, through one connection and one tool",
 		Example: `  toolwell add -- npx -y @modelcontextprotocol/server-filesystem ~/code
   toolwell search read a file
   toolwell mcp     # the command to give your agent`,
-		Version: version.Number, SilenceErrors: true, SilenceUsage: true,
+		SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
 			if err := command.ValidateFlagGroups(); err != nil {
 				return err
 			}
-			a.ran = true
+			if a.ran = true; showVersion {
+				fmt.Println(version.Number)
+				return exitCode(0)
+			}
 			return a.connectTo(command, workspace)
 		},
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -97,7 +101,8 @@ func (a *app) rootCommand() *cobra.Command {
 			return command.Help()
 		},
 	}
-	root.SetVersionTemplate("{{.Version}}\n")
+	// Cobra's own flag needs a template, with which the linker must keep every method of every type.
+	root.Flags().BoolVarP(&showVersion, "version", "v", false, "version for toolwell")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print data as JSON")
 	root.PersistentFlags().StringVar(&workspace, "workspace", "", "the `workspace` on a team server, for its operator (default: TOOLWELL_WORKSPACE, else default)")
 	for _, group := range []struct {
