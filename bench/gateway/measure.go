@@ -186,29 +186,43 @@ func (b *bench) cli(r *running, server link) error {
 
 var queries = []string{"list the invoices of a customer", "delete a storage bucket", "approve payroll", "export survey by region", "who owns this certificate"}
 
-// catalog measures one gateway with many tools behind it. Indexing is all from its start to the first search that finds the last tool.
+// indexed starts a gateway with many tools behind it, and returns a way to search them if it has one.
+// Indexing is all from its start to the first search that finds the last tool.
+func (b *bench) indexed(g gateway, tools int) (r *running, search measurement, err error) {
+	if r, err = g.start(b.ctx, b.scratch, b.upstream, tools); err != nil || g.Search == nil {
+		return r, nil, err
+	}
+	l, err := r.connect(g.Search.URL)
+	find := func(query, wanted string) error {
+		return l.call(strings.Replace(g.Search.Params, "{query}", query, 1), wanted, 0)()
+	}
+	if err == nil {
+		err = r.await(2*time.Second, func() error { return find("zeppelin", fmt.Sprint("zeppelin_", tools-1)) })
+	}
+	if err != nil {
+		return r, nil, err
+	}
+	row, asked := fmt.Sprintf("%d tools, ", tools), 0
+	b.add(row+"indexing: CPU ms", g.Name, load.Milliseconds(l.cpu()+r.setUp))
+	return r, b.load(row+"search", r, l, 1, func() error { asked++; return find(queries[asked%len(queries)], "Use this to") }, false), nil
+}
+
+// catalog measures one gateway with many tools behind it. It is started afresh for each round, unless that takes long.
 func (b *bench) catalog(g gateway, tools int) error {
-	r, err := g.start(b.ctx, b.scratch, b.upstream, tools)
+	began := time.Now()
+	r, search, err := b.indexed(g, tools)
+	for round := 1; round < *rounds && err == nil && search != nil && time.Since(began) < 15*time.Second; round++ {
+		r.stop()
+		r, search, err = b.indexed(g, tools)
+	}
 	defer r.stop()
 	if err != nil {
 		return err
 	}
 	row := fmt.Sprintf("%d tools, ", tools)
 	var turn []measurement
-	if g.Search != nil {
-		l, err := r.connect(g.Search.URL)
-		search := func(query, wanted string) error {
-			return l.call(strings.Replace(g.Search.Params, "{query}", query, 1), wanted, 0)()
-		}
-		if err == nil {
-			err = r.await(2*time.Second, func() error { return search("zeppelin", fmt.Sprint("zeppelin_", tools-1)) })
-		}
-		if err != nil {
-			return err
-		}
-		b.add(row+"indexing: CPU ms", g.Name, load.Milliseconds(l.cpu()+r.setUp))
-		asked := 0
-		turn = append(turn, b.load(row+"search", r, l, 1, func() error { asked++; return search(queries[asked%len(queries)], "Use this to") }, false))
+	if search != nil {
+		turn = append(turn, search)
 	}
 	l, err := r.connect(g.URL)
 	if err == nil {
