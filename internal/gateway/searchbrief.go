@@ -134,7 +134,12 @@ func within(text string, size int) string {
 		return text
 	}
 	start := func(length int) string { return strings.ToValidUTF8(text[:min(length, len(text))], "") }
-	text = start(sort.Search(size, func(length int) bool { return encodedLength(start(length+1)+"…") > size }))
+	tooLong := func(length int) bool { return encodedLength(start(length+1)+"…") > size }
+	length := size - len("…") // which is right unless it has escapes
+	if length < 1 || tooLong(length-1) || !tooLong(length) {
+		length = sort.Search(size, tooLong)
+	}
+	text = start(length)
 	if space := strings.LastIndexByte(text, ' '); space > len(text)*3/4 {
 		text = text[:space]
 	}

@@ -2,7 +2,6 @@ package search
 
 import (
 	"math"
-	"slices"
 )
 
 const (
@@ -32,8 +31,14 @@ func blend(shards []*Shard, q query, similarity Similarity) []float32 {
 		rest = rest[len(shard.lengths):]
 	}
 
-	perWordScore := wordShare / max(slices.Max(scores), 1e-9)
-	meant, standings := q.direction(), standings(shards, similarity)
+	best := float32(1e-9)
+	for _, score := range scores {
+		if score > best { // max would look for NaN, which is slow
+			best = score
+		}
+	}
+	perWordScore := wordShare / best
+	meant, standings := q.direction().probe(), standings(shards, similarity)
 	i := 0
 	for _, shard := range shards {
 		var cosines [bundled]float32

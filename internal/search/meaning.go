@@ -55,19 +55,33 @@ func (b *bundle) set(place int, d direction) {
 	}
 }
 
+// probe is a query's direction, made ready to be multiplied with bundles.
+type probe struct {
+	parts [lexicon.Dimensions]uint64
+	sum   uint64
+}
+
+func (d direction) probe() (p probe) {
+	for i, x := range d {
+		p.parts[i] = uint64(x) //nolint:gosec // Wrapping around is the method.
+		p.sum += p.parts[i]
+	}
+	return p
+}
+
 // cosines adds up in lanes of 16 bits. They overflow into each other on the way, which has cancelled
 // out by the end, since the product of two directions fits into one.
 //
 //nolint:gosec // Wrapping around is the method.
-func (d *direction) cosines(b *bundle) (all [bundled]float32) {
+func (p *probe) cosines(b *bundle) (all [bundled]float32) {
 	const everyOther, eachLane, middle = 0x00ff00ff00ff00ff, 0x0001000100010001, 1 << 15
-	var even, odd, sum uint64
-	for i, x := range d {
-		even += (b[i] & everyOther) * uint64(x)
-		odd += (b[i] >> 8 & everyOther) * uint64(x)
-		sum += uint64(x)
+	var both, odd uint64
+	for i := 0; i < lexicon.Dimensions; i += 4 {
+		x, y := (*[4]uint64)(p.parts[i:]), (*[4]uint64)(b[i:])
+		both += y[0]*x[0] + y[1]*x[1] + y[2]*x[2] + y[3]*x[3]
+		odd += y[0]>>8&everyOther*x[0] + y[1]>>8&everyOther*x[1] + y[2]>>8&everyOther*x[2] + y[3]>>8&everyOther*x[3]
 	}
-	offset := (middle - bias*sum) * eachLane
+	even, offset := both-odd<<8, (middle-bias*p.sum)*eachLane
 	lanes := [2]uint64{even + offset, odd + offset}
 	for place := range all {
 		all[place] = float32(int(uint16(lanes[place%2]>>(place/2*16)))-middle) / (directionLength * directionLength)

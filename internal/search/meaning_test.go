@@ -103,7 +103,7 @@ func TestBundledCosinesAreExact(t *testing.T) {
 			b.set(place, all[place])
 		}
 		query := all[random.IntN(bundled)]
-		for place, got := range query.cosines(&b) {
+		for place, got := range new(query.probe()).cosines(&b) {
 			product := 0
 			for i, x := range query {
 				product += int(x) * int(all[place][i])

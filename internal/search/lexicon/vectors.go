@@ -78,7 +78,7 @@ func (v *Vector) Add(m Meaning) {
 // signed is what each byte of a meaning stands for. Looking that up is faster than converting it.
 var signed = func() (all [256]float32) {
 	for b := range all {
-		all[b] = float32(int8(b)) //nolint:gosec // The byte is signed.
+		all[b] = float32(int8(b))
 	}
 	return all
 }()
