@@ -103,3 +103,10 @@ func TestOnlyEgressMakesHTTPClients(t *testing.T) {
 		})
 	})
 }
+
+// A template calls methods by name, so the linker keeps all of them: a tenth more to load at each start.
+func TestNoTemplateIsLinked(t *testing.T) {
+	if strings.Contains(readFile(program("toolwell")), "text/template.(*state).evalField") {
+		t.Error("the binary executes a template; `go build -ldflags=-dumpdep` shows what does")
+	}
+}

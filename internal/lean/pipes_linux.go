@@ -71,7 +71,7 @@ func openPipe(described string, flag int) *os.File {
 	if found, _ := os.Readlink(path); found != identity || !strings.HasPrefix(identity, "pipe:[") || !strings.HasPrefix(path, "/proc/") {
 		return nil
 	}
-	pipe, _ := os.OpenFile(path, flag, 0) //nolint:gosec // It is a pipe of this user's.
+	pipe, _ := os.OpenFile(path, flag, 0)
 	return pipe
 }
 

@@ -70,7 +70,7 @@ func Inherited(file *os.File) (_ io.ReadWriter, restore func()) {
 		return file, func() {}
 	}
 	_ = unix.SetNonblock(second, true)
-	pipe := Pipe(os.NewFile(uintptr(second), file.Name())) //nolint:gosec // It is a descriptor.
+	pipe := Pipe(os.NewFile(uintptr(second), file.Name()))
 	return pipe, func() {
 		pipe.Close()
 		_, _ = unix.FcntlInt(original, unix.F_SETFL, flags)
@@ -144,7 +144,7 @@ func (t *transfer) call(fd uintptr) bool {
 		if t.errno != 0 {
 			break
 		}
-		if t.done += int(n); t.trap == unix.SYS_READ { //nolint:gosec // It is at most the length.
+		if t.done += int(n); t.trap == unix.SYS_READ {
 			break
 		}
 	}

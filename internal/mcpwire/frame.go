@@ -79,7 +79,7 @@ func (r *LineReader) gather() (line []byte, size int, err error) {
 		n, r.err = r.from.Read((*long)[had : had+len(r.buffer)])
 		*long = (*long)[:had+n]
 		if end := bytes.IndexByte((*long)[had:], '\n') + 1; end > 0 {
-			r.unread = append(r.buffer[:0], (*long)[had+end:]...)
+			r.unread = r.buffer[:copy(r.buffer, (*long)[had+end:])]
 			return bytes.Clone((*long)[:had+end]), size + end, nil
 		}
 		size += n

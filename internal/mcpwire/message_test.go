@@ -3,6 +3,7 @@ package mcpwire
 import (
 	"bytes"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/toolwell/toolwell/internal/rawjson"
@@ -20,6 +21,17 @@ func TestParseKeepsPayloads(t *testing.T) {
 		messages, batch, err := Parse([]byte(frame))
 		if err != nil || batch || string(messages[0].Encode("", "")) != want {
 			t.Errorf("Parse(%v) = %v, %v, %v", frame, messages, batch, err)
+		}
+	}
+}
+
+func TestPartsJoinToTheSameFrame(t *testing.T) {
+	large := string(rawjson.String(strings.Repeat("x", 2*maxBatch)))
+	for content, count := range map[string]int{`[]`: 1, large: 3, "[" + large + ",\n1]": 1, "[" + large + ",\r1]": 1} {
+		m := Respond(rawjson.Value("7"), rawjson.Members(rawjson.Value("{\"a\":[\n],\"content\":"+content+`,"z":1}`)))
+		parts := m.Parts("data: ", "\n")
+		if joined := bytes.Join(parts, nil); len(parts) != count || !bytes.Equal(joined, m.Encode("data: ", "\n")) || !isFlat(joined[:len(joined)-1]) {
+			t.Errorf("%.20q has %d parts, which make %.80q", content, len(parts), joined)
 		}
 	}
 }

@@ -24,7 +24,7 @@ func newSieve(patterns []*pattern, earlier sieve) sieve {
 	if len(patterns) == 0 {
 		return sieve{}
 	}
-	order := bits.Len(uint(min(len(patterns)*bitsPerPattern, maxBits) - 1)) //nolint:gosec // It is positive.
+	order := bits.Len(uint(min(len(patterns)*bitsPerPattern, maxBits) - 1))
 	s := sieve{window: telling, runs: make(runSet, 1<<order/64), entered: map[string]bool{}, byFirst: map[uint32][]*pattern{}}
 	for _, p := range patterns {
 		s.window = min(s.window, len(p.text))
