@@ -55,10 +55,7 @@ func (a *app) serveAgent(ctx context.Context, o agentOptions) (err error) {
 	} else if a.daemon.Server == "" {
 		lean.Relay()
 	}
-	in, restoreIn := lean.Inherited(os.Stdin)
-	defer restoreIn()
-	out, restoreOut := lean.Inherited(os.Stdout)
-	defer restoreOut()
+	in, out := lean.Inherited(os.Stdin), lean.Inherited(os.Stdout)
 	if path != "" {
 		return daemon.ServeConfig(ctx, a.home, daemon.Config{
 			Path: path, Mode: mode, Integration: o.integration, ReadOnly: o.readOnly, In: in, Out: out, Talk: os.Stderr,

@@ -103,21 +103,30 @@ func TestOnlyTheOfferedPipesAreTaken(t *testing.T) {
 	}
 }
 
-func TestAnInheritedPipeIsLeftAsItWas(t *testing.T) {
-	var ends [2]int
-	must(0, unix.Pipe2(ends[:], unix.O_CLOEXEC))
-	from, to := os.NewFile(uintptr(ends[0]), "from"), os.NewFile(uintptr(ends[1]), "to")
-	defer from.Close()
-	defer to.Close()
-	before := must(unix.FcntlInt(from.Fd(), unix.F_GETFL, 0))
-	in, restore := Inherited(from)
-	must(to.WriteString("ab"))
-	var got [2]byte
-	must(in.Read(got[:1]))
-	restore()
-	must(from.Read(got[1:]))
-	if after := must(unix.FcntlInt(from.Fd(), unix.F_GETFL, 0)); after != before || string(got[:]) != "ab" || in == io.ReadWriter(from) {
-		t.Errorf("read %q, and the flags went from %#x to %#x", got, before, after)
+func TestWhatIsInheritedStaysBlockingForOthers(t *testing.T) {
+	var pipe [2]int
+	must(0, unix.Pipe2(pipe[:], unix.O_CLOEXEC))
+	data := bytes.Repeat([]byte("ab"), 2<<20)
+	for name, ends := range map[string][2]int{"pipe": pipe, "socket": must(unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0))} {
+		var streams [2]io.ReadWriter
+		for i, fd := range ends {
+			file := os.NewFile(uintptr(fd), name)
+			defer file.Close()
+			streams[i] = Inherited(file)
+			if _, lean := streams[i].(TryWriter); !lean {
+				t.Fatalf("a %s stayed a %T", name, streams[i])
+			}
+			if must(unix.FcntlInt(file.Fd(), unix.F_GETFL, 0))&unix.O_NONBLOCK != 0 {
+				t.Errorf("a %s no longer blocks", name)
+			}
+		}
+		// On one processor, a call that blocked would keep the other side from ever running.
+		awaitRest(t)
+		go func() { must(streams[1].Write(data)) }()
+		got := make([]byte, len(data))
+		if _, err := io.ReadFull(streams[0], got); err != nil || !bytes.Equal(got, data) {
+			t.Errorf("%s: %v", name, err)
+		}
 	}
 }
 

@@ -16,9 +16,7 @@ func Widen()                                      {}
 func Conn(conn net.Conn) net.Conn                 { return conn }
 func Listener(listener net.Listener) net.Listener { return listener }
 func Pipe(pipe *os.File) io.ReadWriteCloser       { return pipe }
-func Inherited(file *os.File) (io.ReadWriter, func()) {
-	return file, func() {}
-}
+func Inherited(file *os.File) io.ReadWriter       { return file }
 
 type Offer struct{ Text string }
 

@@ -66,6 +66,7 @@ func TakePipes(text string) io.ReadWriteCloser {
 	return nil
 }
 
+// openPipe gives a descriptor with flags of its own, or nil.
 func openPipe(described string, flag int) *os.File {
 	path, identity, _ := strings.Cut(described, "=")
 	if found, _ := os.Readlink(path); found != identity || !strings.HasPrefix(identity, "pipe:[") || !strings.HasPrefix(path, "/proc/") {
@@ -80,6 +81,6 @@ type pair struct {
 	ends [2]*os.File
 }
 
-func newPair(ends [2]*os.File) pair { return pair{newStream(ends[0], ends[1]), ends} }
+func newPair(ends [2]*os.File) pair { return pair{newStream(ends[0], ends[1], pipeCalls), ends} }
 
 func (p pair) Close() error { return errors.Join(p.ends[0].Close(), p.ends[1].Close()) }

@@ -28,7 +28,7 @@ func Conn(conn net.Conn) net.Conn {
 		return struct {
 			shadowed
 			*stream
-		}{shadowed{inner}, newStream(inner, inner)}
+		}{shadowed{inner}, newStream(inner, inner, socketCalls)}
 	}
 	return conn
 }
@@ -50,43 +50,54 @@ func Pipe(pipe *os.File) io.ReadWriteCloser {
 	return struct {
 		io.Closer
 		*stream
-	}{pipe, newStream(pipe, pipe)}
+	}{pipe, newStream(pipe, pipe, pipeCalls)}
 }
 
 // isPolled reports whether a file can be a stream. One that has no deadlines would block.
 func isPolled(file *os.File) bool { return direct && file.SetDeadline(time.Time{}) == nil }
 
-// Inherited is [Conn] for standard input or output. Other processes may share that, so restore
-// leaves it as it was.
-func Inherited(file *os.File) (_ io.ReadWriter, restore func()) {
+// Inherited is [Conn] for standard input or output. Other processes may share that, and with it the
+// flag that keeps it from blocking. So it neither leaves that flag set, nor relies on it.
+func Inherited(file *os.File) io.ReadWriter {
 	info, err := file.Stat()
-	if err != nil || !direct || info.Mode()&(os.ModeNamedPipe|os.ModeSocket) == 0 {
-		return file, func() {}
+	if err != nil || !direct {
+		return file
 	}
 	original := file.Fd()
 	flags, _ := unix.FcntlInt(original, unix.F_GETFL, 0) // it is open
+	if own := openPipe(describe(file), flags&unix.O_ACCMODE); own != nil {
+		return Pipe(own)
+	} else if info.Mode()&os.ModeSocket == 0 {
+		return file
+	}
+	// A socket cannot be opened again. Go looks at the flag once, to decide whether to poll it.
 	second, err := unix.FcntlInt(original, unix.F_DUPFD_CLOEXEC, 0)
 	if err != nil {
-		return file, func() {}
+		return file
 	}
 	_ = unix.SetNonblock(second, true)
-	pipe := Pipe(os.NewFile(uintptr(second), file.Name()))
-	return pipe, func() {
-		pipe.Close()
-		_, _ = unix.FcntlInt(original, unix.F_SETFL, flags)
+	own := os.NewFile(uintptr(second), file.Name())
+	if _, _ = unix.FcntlInt(original, unix.F_SETFL, flags); !isPolled(own) {
+		return own
 	}
+	return newStream(own, own, socketCalls)
 }
 
-// stream reads and writes a descriptor that never blocks. So the runtime need not be told of its
-// system calls, each of which would wake the monitor in case it does.
+// stream reads and writes with system calls that never block. So the runtime need not be told of
+// them, each of which would wake the monitor in case it does.
 type stream struct{ reading, writing transfer }
 
-func newStream(from, to syscall.Conn) *stream {
+// calls are those to read and to write. A socket's are told not to wait; a pipe must have been opened so.
+type calls struct{ read, write uintptr }
+
+var socketCalls, pipeCalls = calls{unix.SYS_RECVFROM, unix.SYS_SENDTO}, calls{unix.SYS_READ, unix.SYS_WRITE}
+
+func newStream(from, to syscall.Conn, by calls) *stream {
 	source, _ := from.SyscallConn() // only a nil one has none
 	sink, _ := to.SyscallConn()
 	s := &stream{
-		reading: transfer{name: "read", trap: unix.SYS_READ, whenReady: source.Read},
-		writing: transfer{name: "write", trap: unix.SYS_WRITE, whenReady: sink.Write},
+		reading: transfer{name: "read", trap: by.read, whenReady: source.Read},
+		writing: transfer{name: "write", trap: by.write, whenReady: sink.Write, whole: true},
 	}
 	s.reading.attempt, s.writing.attempt = s.reading.call, s.writing.call
 	return s
@@ -115,6 +126,7 @@ func (s *stream) TryWrite(p []byte) int {
 type transfer struct {
 	name      string
 	trap      uintptr
+	whole     bool // it goes on until all is done
 	whenReady func(attempt func(fd uintptr) (over bool)) error
 	attempt   func(fd uintptr) (over bool)
 
@@ -136,15 +148,14 @@ func (t *transfer) run(data []byte, waits bool) (int, error) {
 	return t.done, err
 }
 
-// call reads once, or writes until all is written or no more fits.
-func (t *transfer) call(fd uintptr) bool {
+func (t *transfer) call(fd uintptr) (over bool) {
 	for t.done < len(t.data) {
 		var n uintptr
-		n, _, t.errno = unix.RawSyscall(t.trap, fd, uintptr(unsafe.Pointer(&t.data[t.done])), uintptr(len(t.data)-t.done)) //nolint:gosec // It is the call's own type.
+		n, _, t.errno = unix.RawSyscall6(t.trap, fd, uintptr(unsafe.Pointer(&t.data[t.done])), uintptr(len(t.data)-t.done), unix.MSG_DONTWAIT, 0, 0) //nolint:gosec // It is the call's own type.
 		if t.errno != 0 {
 			break
 		}
-		if t.done += int(n); t.trap == unix.SYS_READ {
+		if t.done += int(n); !t.whole {
 			break
 		}
 	}
