@@ -9,7 +9,7 @@ import (
 // A run is so many bytes of a text, with the first as the lowest of a uint32.
 const runLength = 4
 
-// fold makes a zero of each byte of white space, which spares the listing of all its mixtures.
+// fold makes a zero of each byte whose low seven bits are at most a space. That spares listing all mixtures of white space.
 func fold(run uint32) uint32 {
 	const ones = 0x01010101
 	return run & (((run | ones*0x80) - ones*(' '+1)) >> 7 & ones * 0xff)

@@ -20,7 +20,7 @@ const (
 // maxGap bounds the white space that is skipped at one place.
 const maxGap = 32
 
-// pattern is a secret, or one of its encodings.
+// pattern is a secret, or one of its encodings. It must be valid UTF-8.
 type pattern struct {
 	text string
 	// word is set for one that may be a part of something else by chance.
