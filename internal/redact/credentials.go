@@ -63,7 +63,12 @@ func withParts(secret string) []string {
 			}
 		}
 	}
-	return slices.DeleteFunc(parts, func(part string) bool { return isCommonplace(part) || !utf8.ValidString(part) })
+	// Bytes that are not UTF-8 come back in any shape, so what stands between them is looked for.
+	var valid []string
+	for _, part := range parts {
+		valid = append(valid, strings.Split(strings.ToValidUTF8(part, "\xff"), "\xff")...)
+	}
+	return slices.DeleteFunc(valid, isCommonplace)
 }
 
 // Credentials returns those of an endpoint, and of the variables that went into it. What is still a

@@ -69,6 +69,14 @@ func TestTextThatWasCutOff(t *testing.T) {
 	}
 }
 
+func TestAPasswordThatIsNotUTF8(t *testing.T) {
+	for _, echoed := range []string{"\xf6", "\uFFFD", "ö", `\udcf6`} {
+		if got, want := knowing("correct-h\xf6rse-battery").Text("bad correct-h"+echoed+"rse-battery"), "bad "+Mark+echoed+Mark; got != want {
+			t.Errorf("got %q", got)
+		}
+	}
+}
+
 func TestKeepRemembersOneChange(t *testing.T) {
 	r := &Redactor{}
 	for _, step := range [][2]string{{"key-1", "# key-2 key-3"}, {"key-2", "# # key-3"}, {"key-2", "# # key-3"}, {"key-3", "key-1 # #"}, {"", "key-1 key-2 key-3"}} {
