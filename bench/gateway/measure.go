@@ -105,7 +105,8 @@ func (b *bench) calls(gateways []gateway) error {
 	}
 	for _, r := range all {
 		if l, ok := links[r]["stdio"]; ok {
-			turn = append(turn, b.load("stdio, 1 at once, 100 kB", r, l, 1, r.rows(l, 1e5), false), func() error { return b.launch(r) })
+			turn = append(turn, b.load("stdio, 1 at once, 100 kB", r, l, 1, r.rows(l, 1e5), false), func() error { return b.launch(r) },
+				b.load("stdio, small, 20 ms apart", r, l, 1, func() error { time.Sleep(20 * time.Millisecond); return r.echo(l)() }, false))
 		}
 		if r.CLI != nil {
 			turn = append(turn, func() error { return b.cli(r, links[r]["HTTP"]) })
