@@ -21,11 +21,13 @@ import (
 )
 
 // A tool's results are examined up to so many bytes at once, and then so many a second. Each counts
-// for observedOverhead more than it has, so a tool that is called without pause is sampled.
+// for observedOverhead more than it has, so a tool that is called without pause is sampled. After one
+// that taught nothing, their bytes count settledCost times, since examining costs more than relaying.
 const (
 	observedAtOnce    = 8 << 20
 	observedPerSecond = 256 << 10
 	observedOverhead  = 32 << 10
+	settledCost       = 8
 )
 
 // observer keeps the shapes of the results of tools that do not declare one.
@@ -38,6 +40,7 @@ type observer struct {
 type observation struct {
 	declared bool
 	budget   *rate.Limiter
+	settled  atomic.Bool
 
 	// shape gives it as of the last result, which a reader works in itself if nobody has yet.
 	shape  atomic.Pointer[func() observe.Shape]
@@ -117,7 +120,11 @@ func (b *observer) see(path string, arguments rawjson.Value, result tool.Result)
 		return
 	}
 	size := len(result.Get("content")) + len(result.Get("structuredContent"))
-	if !o.budget.AllowN(time.Now(), size+observedOverhead) {
+	cost := size + observedOverhead
+	if o.settled.Load() {
+		cost = max(cost, min(settledCost*size+observedOverhead, observedAtOnce))
+	}
+	if !o.budget.AllowN(time.Now(), cost) {
 		return
 	}
 	o.adding.Lock()
@@ -127,7 +134,9 @@ func (b *observer) see(path string, arguments rawjson.Value, result tool.Result)
 		if content.Structured == nil && len(content.Media) > 0 {
 			return earlier() // its value depends on the face
 		}
-		return earlier().With(content.Value(), arguments)
+		shape := earlier().With(content.Value(), arguments)
+		o.settled.Store(bytes.Equal(shape, earlier()))
+		return shape
 	})))
 	o.adding.Unlock()
 	go b.save(o)
