@@ -22,7 +22,8 @@ func Split(data []byte, name string) (outer, inner Object) {
 
 type splitter struct {
 	decoder jsontext.Decoder
-	input   bytes.Buffer // which the decoder reads in place
+	input   bytes.Buffer // the data abridged, which the decoder reads in place
+	cuts    []cut
 	data    []byte
 	name    string
 	inner   Object
@@ -31,11 +32,21 @@ type splitter struct {
 var splitters = sync.Pool{New: func() any { return new(splitter) }}
 
 func (s *splitter) begin(data []byte, name string) {
-	s.input, s.data, s.name, s.inner = *bytes.NewBuffer(data), data, name, nil
+	abridged, cuts := abridge(data)
+	s.input, s.cuts, s.data, s.name, s.inner = *bytes.NewBuffer(abridged), cuts, data, name, nil
 	s.decoder.Reset(&s.input, lenient)
 }
 
-func (s *splitter) offset() int { return int(s.decoder.InputOffset()) }
+// offset is where in the data the decoder has got to.
+func (s *splitter) offset() int {
+	read, skipped := int(s.decoder.InputOffset()), 0
+	for _, c := range s.cuts {
+		if c.at < read {
+			skipped += c.size
+		}
+	}
+	return read + skipped
+}
 
 func (s *splitter) object(top bool) Object {
 	if token, err := s.decoder.ReadToken(); err != nil || token.Kind() != '{' {
