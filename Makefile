@@ -16,7 +16,7 @@ test: $(if $(shell command -v npm),$(PACKAGES))
 lint: $(LINT) $(PACKAGES)
 	$(LINT) run ./...
 	npx biome ci
-	npx tsc -p internal/sandbox/js
+	npx tsc -p internal/guard/sandbox/js
 	npx tsc -p web
 
 generate: $(PACKAGES)

@@ -14,24 +14,27 @@ import (
 
 const internal = "github.com/toolwell/toolwell/internal/"
 
-// layers are the packages from the top down. Each may import its own layer and those below.
+// layers are the folders of internal/, from the top down. A package may import its own folder and those below.
 var layers = [][]string{
-	{"cli", "daemon"},
-	{"face/api", "face/chat", "face/code", "face/mcp", "face/script", "face/web", "client", "front"},
-	{"gateway", "admin", "audit"},
-	{"upstream", "source", "catalog", "credential", "oauth", "store"},
-	{"manifest", "validate", "model", "wording", "observe", "policy", "search", "signature", "shape", "redact", "egress", "mcpwire", "sandbox", "config", "process", "logbook", "home", "connect", "takeover", "update", "issuer", "lean"},
-	{"tool", "rawjson", "version"},
+	{"cli"}, {"daemon"}, {"face", "client"}, {"service"}, {"upstream"}, {"state"}, {"store"},
+	{"format"}, {"payload"}, {"search"}, {"protocol"}, {"guard"}, {"system"},
+	{"apitypes", "tool", "rawjson", "version"},
 }
 
 var bans = []struct {
 	importers, banned []string
 	reason            string
 }{
-	{append([]string{"cli"}, layers[1]...), append([]string{"policy"}, layers[3]...), "a face reaches tools, secrets and the store only through the gateway"},
-	{[]string{"face/chat", "face/code", "face/mcp", "face/script"}, []string{"admin", "egress", "process"}, "what agents talk to can neither change a workspace nor reach out"},
-	{[]string{"gateway", "admin", "daemon"}, []string{"source"}, "only the pool opens a source"},
-	{[]string{"source"}, []string{"policy", "catalog", "store"}, "a source knows nothing of policy"},
+	{
+		[]string{"cli", "face", "client"}, []string{"upstream", "store", "state/catalog", "state/credential", "state/workspace", "guard/policy", "protocol/oauth"},
+		"a face reaches tools, secrets and the store only through a service",
+	},
+	{
+		[]string{"face/chat", "face/code", "face/mcp", "face/script"}, []string{"service/admin", "service/identity", "guard/egress", "system/process"},
+		"what agents talk to can neither change a workspace nor reach out",
+	},
+	{[]string{"service"}, []string{"upstream/source"}, "only the pool opens a source"},
+	{[]string{"upstream/source"}, []string{"guard/policy", "state", "store"}, "a source knows nothing of policy"},
 }
 
 // eachSourceFile visits the product's files, with the package that each belongs to.
@@ -96,7 +99,7 @@ func TestOnlyEgressMakesHTTPClients(t *testing.T) {
 			if pointer, ok := node.(*ast.StarExpr); ok && isHTTP(pointer.X, "Client") {
 				return false // it holds one that it was given
 			}
-			if pkg != "egress" && isHTTP(node, "Client", "Transport", "DefaultClient", "DefaultTransport", "Get", "Head", "Post", "PostForm") {
+			if pkg != "guard/egress" && isHTTP(node, "Client", "Transport", "DefaultClient", "DefaultTransport", "Get", "Head", "Post", "PostForm") {
 				t.Errorf("%s has a way out of its own", path)
 			}
 			return true

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/toolwell/toolwell/internal/connect"
+	"github.com/toolwell/toolwell/internal/format/agentconfig"
 )
 
 // has writes a file under the user's home, and returns its path.
@@ -19,7 +19,7 @@ func (u *user) has(name, text string) string {
 }
 
 func clientFile(id string) string {
-	for _, client := range connect.Clients() {
+	for _, client := range agentconfig.Clients() {
 		if client.ID == id {
 			return strings.TrimPrefix(client.File, "~/")
 		}

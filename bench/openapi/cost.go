@@ -15,8 +15,8 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/toolwell/toolwell/internal/source/openapi"
 	"github.com/toolwell/toolwell/internal/tool"
+	"github.com/toolwell/toolwell/internal/upstream/source/openapi"
 )
 
 const rounds = 5

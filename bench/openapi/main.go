@@ -15,9 +15,9 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/toolwell/toolwell/internal/source/httpapi"
-	"github.com/toolwell/toolwell/internal/source/openapi"
 	"github.com/toolwell/toolwell/internal/tool"
+	"github.com/toolwell/toolwell/internal/upstream/source/httpapi"
+	"github.com/toolwell/toolwell/internal/upstream/source/openapi"
 )
 
 func main() {

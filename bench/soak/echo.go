@@ -5,7 +5,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/toolwell/toolwell/internal/mcpwire"
+	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 

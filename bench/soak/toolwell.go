@@ -14,7 +14,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/toolwell/toolwell/internal/egress"
+	"github.com/toolwell/toolwell/internal/guard/egress"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/tool"
 )

@@ -5,7 +5,7 @@ import (
 	"os"
 	"sync/atomic"
 
-	"github.com/toolwell/toolwell/internal/mcpwire"
+	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 )
 
 // upstream is an integration, and what has been done to it.

@@ -12,8 +12,8 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
-	"github.com/toolwell/toolwell/internal/config"
-	"github.com/toolwell/toolwell/internal/mcpwire"
+	"github.com/toolwell/toolwell/internal/format/config"
+	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/toolwell/toolwell/internal/admin"
 	"github.com/toolwell/toolwell/internal/face/api"
-	"github.com/toolwell/toolwell/internal/logbook"
+	"github.com/toolwell/toolwell/internal/service/admin"
+	"github.com/toolwell/toolwell/internal/system/logbook"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 

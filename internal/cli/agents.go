@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/toolwell/toolwell/internal/client"
+	"github.com/toolwell/toolwell/internal/client/relay"
 	"github.com/toolwell/toolwell/internal/daemon"
-	"github.com/toolwell/toolwell/internal/front"
-	"github.com/toolwell/toolwell/internal/lean"
+	"github.com/toolwell/toolwell/internal/system/lean"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -61,5 +61,5 @@ func (a *app) serveAgent(ctx context.Context, o agentOptions) (err error) {
 			Path: path, Mode: mode, Integration: o.integration, ReadOnly: o.readOnly, In: in, Out: out, Talk: os.Stderr,
 		})
 	}
-	return front.Run(ctx, a.daemon, client.Stream{Mode: mode, Integration: o.integration, ReadOnly: o.readOnly}, in, out)
+	return relay.Run(ctx, a.daemon, client.Stream{Mode: mode, Integration: o.integration, ReadOnly: o.readOnly}, in, out)
 }

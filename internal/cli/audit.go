@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/toolwell/toolwell/internal/audit"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/state/audit"
 )
 
 const sinceHelp = "only from this `time` on: 90m, 24h, 7d, a date, or a time in RFC 3339"

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/toolwell/toolwell/internal/config"
+	"github.com/toolwell/toolwell/internal/format/config"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/toolwell/toolwell/internal/client"
-	"github.com/toolwell/toolwell/internal/logbook"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/system/logbook"
 )
 
 func (a *app) chatCommand() *cobra.Command {

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolwell/toolwell/internal/admin"
-	"github.com/toolwell/toolwell/internal/connect"
 	"github.com/toolwell/toolwell/internal/face/api"
-	"github.com/toolwell/toolwell/internal/takeover"
+	"github.com/toolwell/toolwell/internal/format/agentconfig"
+	"github.com/toolwell/toolwell/internal/format/importer"
+	"github.com/toolwell/toolwell/internal/service/admin"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -25,7 +25,7 @@ type connectOptions struct {
 func (a *app) connectCommand() *cobra.Command {
 	var o connectOptions
 	var ids []string
-	for _, client := range connect.Clients() {
+	for _, client := range agentconfig.Clients() {
 		ids = append(ids, client.ID)
 	}
 	command := &cobra.Command{
@@ -34,7 +34,7 @@ func (a *app) connectCommand() *cobra.Command {
 		Example:   "  toolwell connect claude-code | sh\n  toolwell connect --write --replace",
 		ValidArgs: ids, Args: takes(0, 1, "at most one client"),
 		RunE: func(command *cobra.Command, args []string) error {
-			clients := slices.DeleteFunc(connect.Clients(), func(c connect.Client) bool {
+			clients := slices.DeleteFunc(agentconfig.Clients(), func(c agentconfig.Client) bool {
 				return len(args) > 0 && c.ID != args[0] || len(args) == 0 && o.write && !c.Installed()
 			})
 			switch {
@@ -67,9 +67,9 @@ func (a *app) connectCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) target(ctx context.Context, o connectOptions, overHTTP bool) (connect.Target, error) {
-	to, err := connect.ThisProgram()
-	if to.Token, to.ReadOnly = connect.YourToken, o.readOnly; err == nil && o.mode != "" {
+func (a *app) target(ctx context.Context, o connectOptions, overHTTP bool) (agentconfig.Target, error) {
+	to, err := agentconfig.ThisProgram()
+	if to.Token, to.ReadOnly = agentconfig.YourToken, o.readOnly; err == nil && o.mode != "" {
 		to.Mode, err = tool.ParseMode(o.mode)
 	}
 	if err != nil || !overHTTP && a.daemon.Server == "" {
@@ -97,12 +97,12 @@ func (a *app) target(ctx context.Context, o connectOptions, overHTTP bool) (conn
 	return to, err
 }
 
-func (a *app) printClients(clients []connect.Client, to connect.Target) error {
+func (a *app) printClients(clients []agentconfig.Client, to agentconfig.Target) error {
 	var all []api.Connection
 	var parts []string
 	for _, client := range clients {
 		snippet, heading := client.Snippet(to), client.Name
-		if client.Format != connect.Shell && client.File != "" {
+		if client.Format != agentconfig.Shell && client.File != "" {
 			heading += ": merge this into " + client.Path()
 		}
 		if all = append(all, api.Connection{Client: client, Snippet: snippet}); len(clients) > 1 {
@@ -113,19 +113,19 @@ func (a *app) printClients(clients []connect.Client, to connect.Target) error {
 		parts = append(parts, snippet)
 	}
 	text := strings.Join(parts, "\n\n")
-	if err := a.show(all, func() string { return text }); err != nil || a.json || !strings.Contains(text, connect.YourToken) {
+	if err := a.show(all, func() string { return text }); err != nil || a.json || !strings.Contains(text, agentconfig.YourToken) {
 		return err
 	}
-	say("\n--show-token fills in %s, unless the token is an admin's.", connect.YourToken)
+	say("\n--show-token fills in %s, unless the token is an admin's.", agentconfig.YourToken)
 	return nil
 }
 
-func (a *app) writeClients(ctx context.Context, clients []connect.Client, to connect.Target, replace bool) error {
-	var all []connect.Written
+func (a *app) writeClients(ctx context.Context, clients []agentconfig.Client, to agentconfig.Target, replace bool) error {
+	var all []agentconfig.Written
 	var failures []error
 	for _, client := range clients {
-		var served connect.Served
-		var written connect.Written
+		var served agentconfig.Served
+		var written agentconfig.Written
 		var err error
 		if replace {
 			served, err = a.servedIn(ctx, client)
@@ -145,8 +145,8 @@ func (a *app) writeClients(ctx context.Context, clients []connect.Client, to con
 }
 
 // servedIn returns the entries of a client whose tools an agent gets from Toolwell now.
-func (a *app) servedIn(ctx context.Context, client connect.Client) (served connect.Served, err error) {
-	found, _ := takeover.Client(client) // writing says what is wrong with the file
+func (a *app) servedIn(ctx context.Context, client agentconfig.Client) (served agentconfig.Served, err error) {
+	found, _ := importer.Client(client) // writing says what is wrong with the file
 	matches, err := a.daemon.Match(ctx, definitionsOf(found.Servers))
 	for i, match := range matches {
 		switch server := found.Servers[i]; {
@@ -160,7 +160,7 @@ func (a *app) servedIn(ctx context.Context, client connect.Client) (served conne
 	return served, err
 }
 
-func describeWritten(client connect.Client, w connect.Written) string {
+func describeWritten(client agentconfig.Client, w agentconfig.Written) string {
 	if !w.Changed {
 		return client.Name + " is connected already."
 	}

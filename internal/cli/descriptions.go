@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolwell/toolwell/internal/admin"
+	"github.com/toolwell/toolwell/internal/payload/wording"
 	"github.com/toolwell/toolwell/internal/rawjson"
-	"github.com/toolwell/toolwell/internal/wording"
+	"github.com/toolwell/toolwell/internal/service/admin"
 )
 
 func (a *app) descriptionsCommand() *cobra.Command {

@@ -15,12 +15,12 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/toolwell/toolwell/internal/admin"
-	"github.com/toolwell/toolwell/internal/config"
 	"github.com/toolwell/toolwell/internal/face/api"
-	"github.com/toolwell/toolwell/internal/manifest"
-	"github.com/toolwell/toolwell/internal/redact"
-	"github.com/toolwell/toolwell/internal/takeover"
+	"github.com/toolwell/toolwell/internal/format/config"
+	"github.com/toolwell/toolwell/internal/format/importer"
+	"github.com/toolwell/toolwell/internal/format/manifest"
+	"github.com/toolwell/toolwell/internal/guard/redact"
+	"github.com/toolwell/toolwell/internal/service/admin"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -34,7 +34,7 @@ type arrival struct {
 	Tools   int      `json:"tools"`
 	Secrets []string `json:"secrets"`
 
-	server   takeover.Server
+	server   importer.Server
 	secrets  map[string]string
 	unhidden []string
 }
@@ -73,12 +73,12 @@ func (a *app) importCommand() *cobra.Command {
 	yes := command.Flags().BoolP("yes", "y", false, "do not ask first")
 	dryRun := command.Flags().Bool("dry-run", false, "only show what was found")
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
-		var found takeover.Found
+		var found importer.Found
 		var folder string
 		if len(args) == 0 {
-			found = takeover.Everywhere()
+			found = importer.Everywhere()
 			folder, err = os.UserHomeDir()
-		} else if found, err = takeover.File(args[0]); err == nil {
+		} else if found, err = importer.File(args[0]); err == nil {
 			folder, err = os.Getwd()
 		}
 		if err != nil {
@@ -121,7 +121,7 @@ func freeName(wanted string, taken []string) string {
 	return name
 }
 
-func definitionsOf(servers []takeover.Server) (definitions []tool.Integration) {
+func definitionsOf(servers []importer.Server) (definitions []tool.Integration) {
 	for _, s := range servers {
 		definitions = append(definitions, s.Integration)
 	}
@@ -129,7 +129,7 @@ func definitionsOf(servers []takeover.Server) (definitions []tool.Integration) {
 }
 
 // planImport changes nothing. Folder is where a command runs that names none.
-func (a *app) planImport(ctx context.Context, found takeover.Found, folder string) (importReport, error) {
+func (a *app) planImport(ctx context.Context, found importer.Found, folder string) (importReport, error) {
 	report, servers := importReport{Rules: found.Rules, Notes: found.Notes}, found.Merged()
 	matches, err := a.daemon.Match(ctx, definitionsOf(servers))
 	if err != nil {
@@ -189,7 +189,7 @@ func (a *app) runImport(ctx context.Context, report importReport) error {
 		})
 	}
 	_ = adding.Wait() // each keeps its own failure
-	var served []takeover.Server
+	var served []importer.Server
 	for _, s := range report.with("imported", "present") {
 		served = append(served, s.server)
 	}

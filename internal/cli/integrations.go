@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/toolwell/toolwell/internal/admin"
+	"github.com/toolwell/toolwell/internal/service/admin"
 )
 
 func (a *app) listCommand() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolwell/toolwell/internal/admin"
+	"github.com/toolwell/toolwell/internal/service/admin"
 )
 
 func (a *app) blockCommand(undo bool) *cobra.Command {

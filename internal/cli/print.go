@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/toolwell/toolwell/internal/logbook"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/system/logbook"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 

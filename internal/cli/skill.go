@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolwell/toolwell/internal/home"
+	"github.com/toolwell/toolwell/internal/system/home"
 	"github.com/toolwell/toolwell/skills"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/mod/semver"
 
-	"github.com/toolwell/toolwell/internal/update"
+	"github.com/toolwell/toolwell/internal/cli/update"
 	"github.com/toolwell/toolwell/internal/version"
 )
 

@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/toolwell/toolwell/internal/audit"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/state/audit"
 )
 
 // Audit returns the entries that match a filter, newest first.

@@ -15,10 +15,10 @@ import (
 	"os"
 	"sync"
 
-	"github.com/toolwell/toolwell/internal/egress"
 	"github.com/toolwell/toolwell/internal/face/api"
-	"github.com/toolwell/toolwell/internal/home"
+	"github.com/toolwell/toolwell/internal/guard/egress"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/system/home"
 	"github.com/toolwell/toolwell/internal/tool"
 	"github.com/toolwell/toolwell/internal/version"
 )

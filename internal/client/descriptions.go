@@ -4,9 +4,9 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/toolwell/toolwell/internal/admin"
 	"github.com/toolwell/toolwell/internal/face/api"
-	"github.com/toolwell/toolwell/internal/wording"
+	"github.com/toolwell/toolwell/internal/payload/wording"
+	"github.com/toolwell/toolwell/internal/service/admin"
 )
 
 // NextDescriptions returns tools whose descriptions need work.

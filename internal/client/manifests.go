@@ -4,9 +4,9 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/toolwell/toolwell/internal/admin"
 	"github.com/toolwell/toolwell/internal/face/api"
-	"github.com/toolwell/toolwell/internal/manifest"
+	"github.com/toolwell/toolwell/internal/format/manifest"
+	"github.com/toolwell/toolwell/internal/service/admin"
 )
 
 // Apply applies manifests: all of them or none.

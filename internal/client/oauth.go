@@ -6,8 +6,8 @@ import (
 	"net/url"
 	"strconv"
 
-	"github.com/toolwell/toolwell/internal/admin"
 	"github.com/toolwell/toolwell/internal/face/api"
+	"github.com/toolwell/toolwell/internal/service/admin"
 )
 
 // BeginLogin begins a sign-in whose redirect goes to a port on loopback.

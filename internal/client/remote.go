@@ -9,8 +9,8 @@ import (
 
 	"github.com/coder/websocket"
 
-	"github.com/toolwell/toolwell/internal/egress"
 	"github.com/toolwell/toolwell/internal/face/api"
+	"github.com/toolwell/toolwell/internal/guard/egress"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 

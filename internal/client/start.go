@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/toolwell/toolwell/internal/logbook"
-	"github.com/toolwell/toolwell/internal/process"
+	"github.com/toolwell/toolwell/internal/system/logbook"
+	"github.com/toolwell/toolwell/internal/system/process"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 

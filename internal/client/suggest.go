@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"github.com/toolwell/toolwell/internal/face/api"
-	"github.com/toolwell/toolwell/internal/gateway"
+	"github.com/toolwell/toolwell/internal/service/gateway"
 )
 
 // Suggest finds tools for a request, and drafts a call if there is a model.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/toolwell/toolwell/internal/admin"
 	"github.com/toolwell/toolwell/internal/face/api"
+	"github.com/toolwell/toolwell/internal/service/admin"
 )
 
 func (c *Client) do(ctx context.Context, method, path string) error {

@@ -4,9 +4,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/toolwell/toolwell/internal/credential"
-	"github.com/toolwell/toolwell/internal/home"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/state/credential"
+	"github.com/toolwell/toolwell/internal/system/home"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 

@@ -9,11 +9,11 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/toolwell/toolwell/internal/catalog"
-	"github.com/toolwell/toolwell/internal/config"
 	"github.com/toolwell/toolwell/internal/face/mcp"
-	"github.com/toolwell/toolwell/internal/home"
-	"github.com/toolwell/toolwell/internal/logbook"
+	"github.com/toolwell/toolwell/internal/format/config"
+	"github.com/toolwell/toolwell/internal/state/catalog"
+	"github.com/toolwell/toolwell/internal/system/home"
+	"github.com/toolwell/toolwell/internal/system/logbook"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 

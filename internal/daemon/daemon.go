@@ -14,13 +14,13 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/toolwell/toolwell/internal/admin"
-	"github.com/toolwell/toolwell/internal/credential"
 	"github.com/toolwell/toolwell/internal/face/api"
-	"github.com/toolwell/toolwell/internal/home"
-	"github.com/toolwell/toolwell/internal/lean"
-	"github.com/toolwell/toolwell/internal/logbook"
+	"github.com/toolwell/toolwell/internal/service/admin"
+	"github.com/toolwell/toolwell/internal/state/credential"
 	"github.com/toolwell/toolwell/internal/store"
+	"github.com/toolwell/toolwell/internal/system/home"
+	"github.com/toolwell/toolwell/internal/system/lean"
+	"github.com/toolwell/toolwell/internal/system/logbook"
 	"github.com/toolwell/toolwell/internal/tool"
 	"github.com/toolwell/toolwell/internal/version"
 )

@@ -11,10 +11,10 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"github.com/toolwell/toolwell/internal/admin"
-	"github.com/toolwell/toolwell/internal/config"
-	"github.com/toolwell/toolwell/internal/credential"
-	"github.com/toolwell/toolwell/internal/home"
+	"github.com/toolwell/toolwell/internal/format/config"
+	"github.com/toolwell/toolwell/internal/service/admin"
+	"github.com/toolwell/toolwell/internal/state/credential"
+	"github.com/toolwell/toolwell/internal/system/home"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 

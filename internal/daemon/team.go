@@ -12,13 +12,13 @@ import (
 	"os"
 	"time"
 
-	"github.com/toolwell/toolwell/internal/credential"
-	"github.com/toolwell/toolwell/internal/egress"
 	"github.com/toolwell/toolwell/internal/face/api"
-	"github.com/toolwell/toolwell/internal/home"
-	"github.com/toolwell/toolwell/internal/issuer"
-	"github.com/toolwell/toolwell/internal/lean"
+	"github.com/toolwell/toolwell/internal/guard/egress"
+	"github.com/toolwell/toolwell/internal/service/identity/issuer"
+	"github.com/toolwell/toolwell/internal/state/credential"
 	"github.com/toolwell/toolwell/internal/store"
+	"github.com/toolwell/toolwell/internal/system/home"
+	"github.com/toolwell/toolwell/internal/system/lean"
 	"github.com/toolwell/toolwell/internal/tool"
 	"github.com/toolwell/toolwell/internal/version"
 )

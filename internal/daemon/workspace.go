@@ -7,20 +7,20 @@ import (
 	"errors"
 	"os/user"
 
-	"github.com/toolwell/toolwell/internal/admin"
-	"github.com/toolwell/toolwell/internal/audit"
-	"github.com/toolwell/toolwell/internal/catalog"
-	"github.com/toolwell/toolwell/internal/credential"
 	"github.com/toolwell/toolwell/internal/face/api"
 	"github.com/toolwell/toolwell/internal/face/code"
 	"github.com/toolwell/toolwell/internal/face/mcp"
-	"github.com/toolwell/toolwell/internal/gateway"
-	"github.com/toolwell/toolwell/internal/home"
-	"github.com/toolwell/toolwell/internal/logbook"
-	"github.com/toolwell/toolwell/internal/sandbox"
+	"github.com/toolwell/toolwell/internal/guard/sandbox"
+	"github.com/toolwell/toolwell/internal/service/admin"
+	"github.com/toolwell/toolwell/internal/service/gateway"
+	"github.com/toolwell/toolwell/internal/state/audit"
+	"github.com/toolwell/toolwell/internal/state/catalog"
+	"github.com/toolwell/toolwell/internal/state/credential"
 	"github.com/toolwell/toolwell/internal/store"
+	"github.com/toolwell/toolwell/internal/system/home"
+	"github.com/toolwell/toolwell/internal/system/logbook"
 	"github.com/toolwell/toolwell/internal/tool"
-	"github.com/toolwell/toolwell/internal/upstream"
+	"github.com/toolwell/toolwell/internal/upstream/pool"
 )
 
 // wiring is what the workspaces of a process are made with.
@@ -39,7 +39,7 @@ func newEngine(h home.Home) *sandbox.Engine {
 type workspace struct {
 	api.API
 	stored *store.Workspace
-	pool   *upstream.Pool
+	pool   *pool.Pool
 	end    func()
 }
 
@@ -47,7 +47,7 @@ type workspace struct {
 func (with wiring) open(ctx context.Context, stored *store.Workspace, log func(integration, line string)) (_ *workspace, err error) {
 	ctx, end := context.WithCancel(ctx)
 	live := &catalog.Live{}
-	w := &workspace{API: api.API{Host: with.host, Closed: ctx.Done()}, stored: stored, pool: upstream.NewPool(live, log), end: end}
+	w := &workspace{API: api.API{Host: with.host, Closed: ctx.Done()}, stored: stored, pool: pool.NewPool(live, log), end: end}
 	if with.host != nil {
 		w.Audit = audit.New(stored, func(warning string) { log(logbook.Daemon, warning) })
 	}

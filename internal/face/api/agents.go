@@ -9,7 +9,7 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/toolwell/toolwell/internal/face/mcp"
-	"github.com/toolwell/toolwell/internal/lean"
+	"github.com/toolwell/toolwell/internal/system/lean"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 

@@ -13,15 +13,15 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/toolwell/toolwell/internal/admin"
-	"github.com/toolwell/toolwell/internal/audit"
 	"github.com/toolwell/toolwell/internal/face/chat"
 	"github.com/toolwell/toolwell/internal/face/code"
 	"github.com/toolwell/toolwell/internal/face/mcp"
-	"github.com/toolwell/toolwell/internal/gateway"
-	"github.com/toolwell/toolwell/internal/logbook"
-	"github.com/toolwell/toolwell/internal/mcpwire"
+	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/service/admin"
+	"github.com/toolwell/toolwell/internal/service/gateway"
+	"github.com/toolwell/toolwell/internal/state/audit"
+	"github.com/toolwell/toolwell/internal/system/logbook"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/toolwell/toolwell/internal/audit"
-	"github.com/toolwell/toolwell/internal/logbook"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/state/audit"
+	"github.com/toolwell/toolwell/internal/system/logbook"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 

@@ -1,8 +1,8 @@
 package api
 
 import (
-	"github.com/toolwell/toolwell/internal/admin"
-	"github.com/toolwell/toolwell/internal/connect"
+	"github.com/toolwell/toolwell/internal/format/agentconfig"
+	"github.com/toolwell/toolwell/internal/service/admin"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -15,15 +15,15 @@ type Connections struct {
 
 // Connection is a client with its snippet.
 type Connection struct {
-	connect.Client
+	agentconfig.Client
 	Snippet string `json:"snippet"`
 }
 
 func (a *API) connect(x exchange) (any, error) {
 	query := x.URL.Query()
-	to, err := connect.ThisProgram()
+	to, err := agentconfig.ThisProgram()
 	if a.Team != nil { // the user's own program and token are not known here
-		to = connect.Target{Command: "toolwell", Token: connect.YourToken, Env: map[string]string{"TOOLWELL_URL": a.URL, "TOOLWELL_TOKEN": connect.YourToken}}
+		to = agentconfig.Target{Command: "toolwell", Token: agentconfig.YourToken, Env: map[string]string{"TOOLWELL_URL": a.URL, "TOOLWELL_TOKEN": agentconfig.YourToken}}
 	} else {
 		to.Token = a.Admin.Token(admin.RoleCallOnly)
 	}
@@ -35,7 +35,7 @@ func (a *API) connect(x exchange) (any, error) {
 	}
 	to.Endpoint, to.ReadOnly = a.URL+"/mcp", query.Get("read-only") == "true"
 	all := Connections{Token: to.Token}
-	for _, client := range connect.Clients() {
+	for _, client := range agentconfig.Clients() {
 		all.Clients = append(all.Clients, Connection{client, client.Snippet(to)})
 	}
 	return all, nil

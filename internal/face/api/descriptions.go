@@ -3,8 +3,8 @@ package api
 import (
 	"fmt"
 
-	"github.com/toolwell/toolwell/internal/admin"
-	"github.com/toolwell/toolwell/internal/wording"
+	"github.com/toolwell/toolwell/internal/payload/wording"
+	"github.com/toolwell/toolwell/internal/service/admin"
 )
 
 func (a *API) descriptionRoutes() []route {

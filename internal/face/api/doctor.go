@@ -1,6 +1,6 @@
 package api
 
-import "github.com/toolwell/toolwell/internal/admin"
+import "github.com/toolwell/toolwell/internal/service/admin"
 
 func (a *API) doctorRoutes() []route {
 	return []route{{pattern: "POST " + Prefix + "/doctor", handle: a.doctor}}

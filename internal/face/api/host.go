@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/toolwell/toolwell/internal/issuer"
+	"github.com/toolwell/toolwell/internal/service/identity/issuer"
 	"github.com/toolwell/toolwell/internal/tool"
 	"github.com/toolwell/toolwell/internal/version"
 )

@@ -3,8 +3,8 @@ package api
 import (
 	"strings"
 
-	"github.com/toolwell/toolwell/internal/admin"
-	"github.com/toolwell/toolwell/internal/manifest"
+	"github.com/toolwell/toolwell/internal/format/manifest"
+	"github.com/toolwell/toolwell/internal/service/admin"
 )
 
 func (a *API) manifestRoutes() []route {

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/toolwell/toolwell/internal/admin"
+	"github.com/toolwell/toolwell/internal/service/admin"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 

@@ -3,7 +3,7 @@ package api
 import (
 	"cmp"
 
-	"github.com/toolwell/toolwell/internal/admin"
+	"github.com/toolwell/toolwell/internal/service/admin"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 

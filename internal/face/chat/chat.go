@@ -8,8 +8,8 @@ import (
 	"net/http"
 
 	"github.com/toolwell/toolwell/internal/face/code"
-	"github.com/toolwell/toolwell/internal/gateway"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/service/gateway"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 

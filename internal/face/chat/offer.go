@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/toolwell/toolwell/internal/face/code"
-	"github.com/toolwell/toolwell/internal/gateway"
-	"github.com/toolwell/toolwell/internal/model"
+	"github.com/toolwell/toolwell/internal/protocol/llm"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/service/gateway"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -61,7 +61,7 @@ func (c *conversation) newOffer() (offer, error) {
 var uriSchema = rawjson.Value(`{"type":"object","properties":{"uri":{"type":"string"}},"required":["uri"]}`)
 
 func (o *offer) add(name, description string, schema rawjson.Value, run function) {
-	definition := rawjson.Marshal(model.Function{Name: name, Description: description, Parameters: model.PlainObject(schema)})
+	definition := rawjson.Marshal(llm.Function{Name: name, Description: description, Parameters: llm.PlainObject(schema)})
 	o.definitions = append(o.definitions, rawjson.Object{{Name: "type", Value: rawjson.String("function")}, {Name: "function", Value: definition}}.Value())
 	o.functions[name] = run
 }

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/toolwell/toolwell/internal/gateway"
+	"github.com/toolwell/toolwell/internal/guard/sandbox"
 	"github.com/toolwell/toolwell/internal/rawjson"
-	"github.com/toolwell/toolwell/internal/sandbox"
+	"github.com/toolwell/toolwell/internal/service/gateway"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 

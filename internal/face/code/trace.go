@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/toolwell/toolwell/internal/guard/sandbox"
 	"github.com/toolwell/toolwell/internal/rawjson"
-	"github.com/toolwell/toolwell/internal/sandbox"
 )
 
 // maxSteps bounds a trace, since a snippet may search without limit.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/toolwell/toolwell/internal/gateway"
+	"github.com/toolwell/toolwell/internal/payload/shape"
 	"github.com/toolwell/toolwell/internal/rawjson"
-	"github.com/toolwell/toolwell/internal/shape"
+	"github.com/toolwell/toolwell/internal/service/gateway"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 

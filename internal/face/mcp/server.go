@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/toolwell/toolwell/internal/face/code"
-	"github.com/toolwell/toolwell/internal/gateway"
-	"github.com/toolwell/toolwell/internal/mcpwire"
+	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/service/gateway"
 	"github.com/toolwell/toolwell/internal/tool"
 	"github.com/toolwell/toolwell/internal/version"
 )

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/toolwell/toolwell/internal/mcpwire"
+	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/toolwell/toolwell/internal/payload/shape"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/search"
-	"github.com/toolwell/toolwell/internal/shape"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 

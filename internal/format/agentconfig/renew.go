@@ -1,0 +1,42 @@
+package agentconfig
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// renewed returns Toolwell's entry for a file. What the user has set in an earlier one stays, its limits above all.
+func (c Client) renewed(file rawjson.Object, to Target, variables []string) (rawjson.Object, error) {
+	entry, filters := file.Object(c.Key).Object(ServerName), file.Object("mcp")
+	if allowed := filters.Get("allowed"); allowed != nil && !slices.Contains(rawjson.Texts(allowed), ServerName) || slices.Contains(rawjson.Texts(filters.Get("excluded")), ServerName) {
+		return nil, errors.New(`its "mcp.allowed" or "mcp.excluded" would keep "toolwell" from starting; change that first`)
+	}
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	mode, readOnly := flags.String("mode", "", ""), flags.Bool("read-only", false, "")
+	env := entry.Object("env")
+	if entry != nil && (flags.Parse(rawjson.Texts(entry.Get("args"))) != nil || !slices.Equal(flags.Args(), []string{"mcp"}) ||
+		env.Get("MCP_CONFIG_PATH") != nil || env.Get("TOOLWELL_URL") != nil && to.Env["TOOLWELL_URL"] == "") {
+		return nil, errors.New(`its entry "toolwell" serves something else, such as a config file or a URL; rename or remove that first`)
+	}
+	to.Mode, to.ReadOnly = cmp.Or(to.Mode, tool.Mode(*mode)), to.ReadOnly || *readOnly
+
+	fresh := rawjson.Members(c.Entry(to))
+	env = env.Without("TOOLWELL_HOME")
+	for _, variable := range fresh.Object("env") {
+		env = env.With(variable.Name, variable.Value)
+	}
+	for _, member := range fresh {
+		entry = entry.With(member.Name, member.Value)
+	}
+	if c.ID == "codex" && variables != nil { // which passes on only those that are named
+		variables = slices.Compact(slices.Sorted(slices.Values(slices.Concat(variables, rawjson.Texts(entry.Get("env_vars"))))))
+		entry = entry.With("env_vars", rawjson.Marshal(variables))
+	}
+	return entry.With("env", env.ValueOrNil()), nil
+}

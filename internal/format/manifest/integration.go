@@ -1,0 +1,215 @@
+package manifest
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/toolwell/toolwell/internal/format/config"
+	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// Integration is one as a manifest of either kind defines it.
+type Integration struct {
+	tool.Integration
+	// Policy is nil if the manifest leaves it as it is.
+	Policy *Policy
+	// Fields gives, for some secrets, the field that names them.
+	Fields map[string]string
+}
+
+// Policy is what the user has decided about an integration's tools, by their upstream's names.
+type Policy struct {
+	ReadOnly     bool                    `json:"readOnly,omitzero"`
+	HideNewTools bool                    `json:"hideNewTools,omitzero"`
+	Blocked      []string                `json:"blocked,omitempty"`
+	Allowed      []string                `json:"allowed,omitempty"`
+	Descriptions map[string]tool.Wording `json:"descriptions,omitempty"`
+}
+
+type integrationSpec struct {
+	Type tool.Type `json:"type"`
+
+	Command string            `json:"command,omitempty"`
+	Args    []string          `json:"args,omitempty"`
+	Env     map[string]string `json:"env,omitempty"`
+	Cwd     string            `json:"cwd,omitempty"`
+
+	URL            string            `json:"url,omitempty"`
+	Transport      string            `json:"transport,omitempty"`
+	File           string            `json:"file,omitempty"`
+	Document       string            `json:"document,omitempty"`
+	BaseURL        string            `json:"baseUrl,omitempty"`
+	Origins        []string          `json:"origins,omitempty"`
+	Headers        map[string]string `json:"headers,omitempty"`
+	Auth           authSpec          `json:"auth,omitzero"`
+	PrivateNetwork bool              `json:"privateNetwork,omitzero"`
+	Protocol       string            `json:"protocol,omitempty"`
+
+	Enabled             bool           `json:"enabled"`
+	Priority            int            `json:"priority"`
+	Timeout             tool.Duration  `json:"timeout"`
+	IdleTimeout         tool.Duration  `json:"idleTimeout"`
+	CacheTTL            *tool.Duration `json:"cacheTtl,omitzero"`
+	PerClient           bool           `json:"perClient,omitzero"`
+	PerUser             bool           `json:"perUser,omitzero"`
+	IncludeInstructions bool           `json:"includeInstructions"`
+	Featured            []string       `json:"featured,omitempty"`
+	AllowedTools        []string       `json:"allowedTools,omitempty"`
+	AllowedResources    []string       `json:"allowedResources,omitzero"`
+	ExcludeTools        []string       `json:"excludeTools,omitempty"`
+	Policy              *Policy        `json:"policy,omitzero"`
+}
+
+type authSpec struct {
+	Type tool.Scheme `json:"type"`
+	// Secret names a stored secret, and Token refers to variables.
+	Secret string     `json:"secret,omitempty"`
+	Token  string     `json:"token,omitempty"`
+	Header string     `json:"header,omitempty"`
+	Query  string     `json:"query,omitempty"`
+	OAuth  tool.OAuth `json:"oauth,omitzero"`
+}
+
+func newIntegration(m tool.Metadata) tool.Integration {
+	in := tool.NewIntegration()
+	in.Name, in.Description, in.Tags, in.Declared = m.Name, m.Description, m.Tags, tool.Declared{Version: m.Version, Annotations: m.Annotations}
+	return in
+}
+
+// fieldsOfTypes are those that only some types have.
+var fieldsOfTypes = map[tool.Type][]string{
+	tool.Stdio:   {"command", "args", "env", "cwd", "protocol", "perClient"},
+	tool.MCP:     {"url", "headers", "auth", "privateNetwork", "perUser", "transport", "protocol", "perClient"},
+	tool.OpenAPI: {"url", "headers", "auth", "privateNetwork", "perUser", "file", "document", "baseUrl", "origins"},
+	tool.GraphQL: {"url", "headers", "auth", "privateNetwork", "perUser", "file", "document"},
+}
+
+func (s *source) readIntegration(metadata tool.Metadata, node *yaml.Node) *Integration {
+	in := newIntegration(metadata)
+	spec := integrationSpec{Enabled: true, Priority: in.Priority, Timeout: in.Timeout, IdleTimeout: in.IdleTimeout, IncludeInstructions: true}
+	s.decode(node, "spec", &spec)
+	s.checkIntegration(&spec)
+
+	in.Type, in.Enabled, in.Priority, in.Featured, in.ExcludeTools = spec.Type, spec.Enabled, spec.Priority, spec.Featured, spec.ExcludeTools
+	in.Timeout, in.IdleTimeout, in.CacheTTL, in.PerClient, in.PerUser = spec.Timeout, spec.IdleTimeout, spec.CacheTTL, spec.PerClient, spec.PerUser
+	in.AllowedTools, in.AllowedResources = s.globs("spec.allowedTools", spec.AllowedTools), s.globs("spec.allowedResources", spec.AllowedResources)
+	in.OmitInstructions, in.Reach = !spec.IncludeInstructions, reachOf(spec.PrivateNetwork)
+	in.Endpoint = tool.Endpoint{
+		Command: spec.Command, Args: spec.Args, Env: spec.Env, URL: spec.URL, BaseURL: spec.BaseURL, Origins: spec.Origins, Headers: spec.Headers,
+		SSE: spec.Transport == "sse", Protocol: spec.Protocol, Auth: s.readAuth(spec.Auth),
+	}
+	switch e := &in.Endpoint; {
+	case spec.Type == tool.Stdio:
+		if in.Reach, e.Dir = tool.Public, spec.Cwd; !filepath.IsAbs(e.Dir) && !strings.HasPrefix(e.Dir, "${") {
+			e.Dir = filepath.Join(config.Literal(s.File.Dir), e.Dir)
+		}
+	case spec.Document != "":
+		e.File, e.Upload = cmp.Or(spec.File, "document"), []byte(spec.Document)
+	case spec.File != "":
+		if e.File = spec.File; !filepath.IsAbs(e.File) {
+			e.File = filepath.Join(s.File.Dir, e.File)
+		}
+	}
+	return &Integration{Integration: in, Policy: spec.Policy, Fields: map[string]string{spec.Auth.Secret: "spec.auth.secret"}}
+}
+
+// reachOf allows loopback for a URL that the user has written so.
+func reachOf(privateNetwork bool) tool.Reach {
+	if privateNetwork {
+		return tool.Private
+	}
+	return tool.Loopback
+}
+
+func (s *source) checkIntegration(spec *integrationSpec) {
+	spec.Type = tool.Type(s.choose("spec.type", string(spec.Type), "stdio", "mcp", "openapi", "graphql"))
+	own := fieldsOfTypes[spec.Type]
+	for _, fields := range fieldsOfTypes {
+		for _, field := range fields {
+			if own != nil && s.Has("spec."+field) && !slices.Contains(own, field) {
+				s.Fail("spec."+field, "is not a field of the type %s", spec.Type)
+			}
+		}
+	}
+	switch hasSpec := spec.File != "" || spec.Document != ""; {
+	case spec.Type == tool.Stdio && spec.Command == "":
+		s.Fail("spec.command", "is required")
+	case spec.Type == tool.OpenAPI && hasSpec == (spec.URL != ""):
+		s.Fail("spec.url", "give the spec in one way: as url, file or document. baseUrl says where the API is")
+	case (spec.Type == tool.MCP || spec.Type == tool.GraphQL) && spec.URL == "":
+		s.Fail("spec.url", "is required")
+	}
+	for field, address := range map[string]string{"spec.url": spec.URL, "spec.baseUrl": spec.BaseURL} {
+		if _, err := tool.ParseURL(address); err != nil && address != "" && config.Variables(address) == nil {
+			s.Fail(field, "must start with http:// or https:// and name a host")
+		}
+	}
+	for i, origin := range spec.Origins {
+		if address, err := tool.ParseURL(origin); err != nil {
+			s.Fail(fmt.Sprintf("spec.origins[%d]", i), "must be written as https://HOST or https://HOST:PORT")
+		} else {
+			spec.Origins[i] = tool.Origin(address)
+		}
+	}
+	if spec.Transport != "" {
+		spec.Transport = s.choose("spec.transport", spec.Transport, "http", "sse")
+	}
+	if spec.Protocol != "" {
+		s.choose("spec.protocol", spec.Protocol, mcpwire.Revisions...)
+	}
+	if spec.Timeout <= 0 {
+		s.Fail("spec.timeout", "must be more than 0")
+	}
+}
+
+func (s *source) readAuth(spec authSpec) tool.Auth {
+	if spec == (authSpec{}) {
+		return tool.Auth{}
+	}
+	scheme := tool.Scheme(s.choose("spec.auth.type", string(spec.Type), "bearer", "api_key", "basic", "oauth2"))
+	auth := tool.Auth{Scheme: scheme, Token: cmp.Or(config.Secret(spec.Secret), spec.Token), Header: spec.Header, Query: spec.Query, OAuth: spec.OAuth}
+	s.secretName("spec.auth.secret", spec.Secret)
+	switch {
+	case spec.Token != "" && (spec.Secret != "" || config.Variables(spec.Token) == nil):
+		s.Fail("spec.auth.token", "must refer to a variable, as ${NAME}, in place of secret; a credential is never written in a manifest")
+	case scheme != tool.APIKey && spec.Header+spec.Query != "", spec.Header != "" && spec.Query != "":
+		s.Fail("spec.auth", "the type api_key takes a header or a query, and the others take neither")
+	case scheme == tool.OAuth2:
+		if err := auth.OAuth.Check(auth.Token != ""); err != nil {
+			s.Fail("spec.auth.oauth", "%v (its fields are named as these flags of `add`)", err)
+		}
+	case auth.OAuth != tool.OAuth{}:
+		s.Fail("spec.auth.oauth", "is for the type oauth2")
+	case auth.Token == "":
+		s.Fail("spec.auth.secret", "is required: give the name of a stored secret")
+	case scheme == tool.APIKey && auth.Query == "":
+		auth.Header = cmp.Or(auth.Header, "X-API-Key")
+	}
+	return auth
+}
+
+func integrationSpecOf(in Integration) integrationSpec {
+	e := Concealed(in.Name, in.Endpoint)
+	spec := integrationSpec{
+		Type: in.Type, Command: e.Command, Args: e.Args, Env: e.Env, Cwd: e.Dir,
+		URL: e.URL, File: e.File, Document: string(e.Upload), BaseURL: e.BaseURL, Origins: e.Origins, Headers: e.Headers, Protocol: e.Protocol,
+		Auth:           authSpec{Type: e.Auth.Scheme, Token: e.Auth.Token, Header: e.Auth.Header, Query: e.Auth.Query, OAuth: e.Auth.OAuth},
+		PrivateNetwork: in.Reach == tool.Private && in.Type != tool.Stdio,
+		Enabled:        in.Enabled, Priority: in.Priority, Timeout: in.Timeout, IdleTimeout: in.IdleTimeout, CacheTTL: in.CacheTTL,
+		PerClient: in.PerClient, PerUser: in.PerUser, IncludeInstructions: !in.OmitInstructions, Featured: in.Featured,
+		AllowedTools: in.AllowedTools, AllowedResources: in.AllowedResources, ExcludeTools: in.ExcludeTools, Policy: in.Policy,
+	}
+	if e.SSE {
+		spec.Transport = "sse"
+	}
+	if name := strings.TrimSuffix(strings.TrimPrefix(e.Auth.Token, "${"+config.SecretPrefix), "}"); e.Auth.Token == config.Secret(name) && tool.CheckSecretName(name) == nil {
+		spec.Auth.Secret, spec.Auth.Token = name, ""
+	}
+	return spec
+}

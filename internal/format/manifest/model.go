@@ -1,0 +1,116 @@
+package manifest
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/toolwell/toolwell/internal/guard/policy"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// The rounds of tool calls in one prompt.
+const (
+	defaultRounds = 20
+	mostRounds    = 100
+)
+
+// llmSpec takes the model under config.prompt or directly under config, since manifests have both.
+type llmSpec struct {
+	Config struct {
+		tool.Prompt
+		Nested   tool.Prompt `json:"prompt"`
+		ToolMode string      `json:"toolMode,omitempty"`
+	} `json:"config"`
+	MCPClients []string `json:"mcpClients"`
+	ToolMode   string   `json:"toolMode"`
+	MaxRounds  int      `json:"maxToolRounds"`
+}
+
+func (s *source) readLLMClient(metadata tool.Metadata, node *yaml.Node) *tool.LLMClient {
+	spec := llmSpec{MaxRounds: defaultRounds}
+	s.decode(node, "spec", &spec)
+	nested, flat := spec.Config.Nested, spec.Config.Prompt
+	c := &tool.LLMClient{Metadata: metadata, Integrations: spec.MCPClients, MaxRounds: spec.MaxRounds, Prompt: tool.Prompt{
+		Provider: strings.TrimSpace(cmp.Or(nested.Provider, flat.Provider, tool.OpenAI)), Model: strings.TrimSpace(cmp.Or(nested.Model, flat.Model)),
+		Temperature: cmp.Or(nested.Temperature, flat.Temperature), MaxTokens: cmp.Or(nested.MaxTokens, flat.MaxTokens), System: cmp.Or(nested.System, flat.System),
+	}}
+	if strings.EqualFold(c.Provider, tool.OpenAI) {
+		c.Provider = tool.OpenAI
+	}
+	if c.Model == "" {
+		s.Fail(s.PromptField("defaultModel"), "is required")
+	}
+	if c.Temperature != nil && (*c.Temperature < 0 || *c.Temperature > 2) {
+		s.Fail(s.PromptField("defaultTemperature"), "must be from 0 to 2")
+	}
+	if c.MaxTokens != nil && *c.MaxTokens < 1 {
+		s.Fail(s.PromptField("defaultMaxTokens"), "must be 1 or more")
+	}
+	field := "spec.toolMode"
+	if spec.ToolMode == "" {
+		field = "spec.config.toolMode"
+	}
+	c.ToolMode = tool.Mode(s.choose(field, cmp.Or(spec.ToolMode, spec.Config.ToolMode, "all"), "all", "execute"))
+	s.between("spec.maxToolRounds", c.MaxRounds, 1, mostRounds)
+	return c
+}
+
+// PromptField names a field of an LLMClient's model, in the place where this document has it.
+func (s *source) PromptField(name string) string {
+	if s.Has("spec.config." + name) {
+		return "spec.config." + name
+	}
+	return "spec.config.prompt." + name
+}
+
+func llmSpecOf(c *tool.LLMClient) llmSpec {
+	spec := llmSpec{MCPClients: c.Integrations, ToolMode: string(c.ToolMode), MaxRounds: c.MaxRounds}
+	spec.Config.Nested = c.Prompt
+	return spec
+}
+
+type providerSpec struct {
+	BaseURL        string `json:"baseUrl"`
+	Secret         string `json:"secret,omitempty"`
+	PrivateNetwork bool   `json:"privateNetwork,omitzero"`
+}
+
+func (s *source) readProvider(metadata tool.Metadata, node *yaml.Node) *tool.Provider {
+	var spec providerSpec
+	s.decode(node, "spec", &spec)
+	if address, err := tool.ParseURL(spec.BaseURL); err != nil || address.User != nil || strings.ContainsAny(spec.BaseURL, "?#") {
+		s.Fail("spec.baseUrl", "must be the URL of an OpenAI-compatible API, such as https://api.openai.com/v1, with no key or query in it")
+	}
+	s.secretName("spec.secret", spec.Secret)
+	return &tool.Provider{Metadata: metadata, URL: strings.TrimSuffix(spec.BaseURL, "/"), Secret: spec.Secret, Reach: reachOf(spec.PrivateNetwork)}
+}
+
+// Workspace is what belongs to no one resource.
+type Workspace struct {
+	// Settings are named and written as on the command line. Those that are left out stay.
+	Settings map[string]string `json:"settings,omitempty"`
+	// Rules, unless nil, are all the rules.
+	Rules []string `json:"rules,omitzero"`
+}
+
+func (s *source) readWorkspace(node *yaml.Node) *Workspace {
+	w := &Workspace{}
+	s.decode(node, "spec", w)
+	for name, value := range w.Settings {
+		if err := new(tool.Settings).Set(name, value); err != nil {
+			s.Fail("spec.settings."+name, "%v", err)
+		}
+	}
+	for i, rule := range w.Rules {
+		if err := policy.CheckRule(rule); err != nil {
+			s.Fail(fmt.Sprintf("spec.rules[%d]", i), "%v", err)
+		}
+	}
+	slices.Sort(w.Rules)
+	w.Rules = slices.Compact(w.Rules)
+	return w
+}

@@ -1,0 +1,201 @@
+package sandbox_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/toolwell/toolwell/internal/guard/sandbox"
+	"github.com/toolwell/toolwell/internal/rawjson"
+)
+
+const (
+	overTime   = "LimitError: the snippet went over its time limit of …"
+	overMemory = "LimitError: the snippet went over its memory limit of …"
+	overStack  = "RangeError: …look for endless recursion, or use a loop or flatter data"
+)
+
+// wantStopped checks how each snippet ends, and that the engine is none the worse for it.
+func wantStopped(t *testing.T, e *sandbox.Engine, want string, snippets map[string]string) {
+	for name, code := range snippets {
+		t.Run(name, func(t *testing.T) {
+			wantError(t, e, echo, code, want)
+			wantValue(t, e, echo, "return await tools.next()", `"next"`)
+		})
+	}
+}
+
+func TestOwnTime(t *testing.T) {
+	wantStopped(t, newEngine(t, sandbox.Limits{OwnTime: 300 * time.Millisecond}), overTime, map[string]string{
+		"loop":          `while (true) {}`,
+		"caught loop":   `for (;;) try { for (;;) {} } catch {} finally { continue }`,
+		"regex":         `/(a+)+$/.test("a".repeat(60) + "b")`,
+		"reverse":       `Array.prototype.reverse.call({length: 2 ** 40})`,
+		"join":          `new Array(2 ** 32 - 1).join("")`,
+		"indexOf":       `"a".repeat(2e6).indexOf("a".repeat(1e6) + "b")`,
+		"bigint":        `for (;;) (3n ** 300000n).toString()`,
+		"fill":          `const a = new Uint8Array(30e6); for (;;) a.fill(1)`,
+		"awaits":        `for (;;) await null`,
+		"promise chain": `const again = () => { Promise.resolve().then(again) }; again(); await new Promise(() => {})`,
+		"console":       `for (;;) console.log("x".repeat(1000))`,
+		"interval":      `setInterval(() => {}); await new Promise(() => {})`,
+		"sleep":         `await new Promise(r => setTimeout(r, 1e9))`,
+		"naps":          `for (;;) await new Promise(r => setTimeout(r, 20))`,
+		"toJSON":        `return {toJSON() { for (;;) {} }}`,
+		"thrown getter": `throw {get message() { for (;;) {} }}`,
+		"host requests": `const s = "x".repeat(2e7); for (;;) try { JSON.parse(s) } catch {}`,
+		"wrapper":       `}); for (;;) {} (function () {`,
+	})
+}
+
+func TestMemory(t *testing.T) {
+	e := newEngine(t, sandbox.Limits{Memory: 8 << 20})
+	wantStopped(t, e, overMemory, map[string]string{
+		"array":    `const a = []; for (;;) a.push(a.length)`,
+		"objects":  `let a; for (;;) a = {a}`,
+		"global":   `for (;;) globalThis.a = {a: globalThis.a}`,
+		"string":   `let s = "x"; for (;;) s = [s, s].join("")`,
+		"rope":     `let s = "x"; for (;;) s += s`,
+		"buffers":  `const a = []; for (;;) a.push(new ArrayBuffer(1e6))`,
+		"promises": `const again = () => Promise.resolve().then(again); await again()`,
+		"lookups":  `for (;;) tools.search()`,
+		"returned": `return Array(100).fill("x".repeat(1e6))`,
+		"input":    `await tools.echo({a: Array(100).fill("x".repeat(1e6))})`,
+	})
+	wantError(t, e, echo, "const a = []\nfor (let i = 0; i < 9; i++) try { a.push(new ArrayBuffer(1 << 20)) } catch {}", overMemory+" (line 2)")
+	wantValue(t, e, echo, "for (let i = 0; i < 50; i++) new ArrayBuffer(4 << 20)", "null")
+}
+
+func TestDepth(t *testing.T) {
+	// Some take seconds to get that deep, so on a busy machine the time limit would come first.
+	wantStopped(t, newEngine(t, sandbox.Limits{OwnTime: 5 * time.Minute}), "RangeError: …", map[string]string{
+		"recursion":    `const f = () => f() + 1; f()`,
+		"returned":     `let a = []; for (let i = 0; i < 1e5; i++) a = [a]; return a`,
+		"parse":        `JSON.parse("[".repeat(1e5) + "]".repeat(1e5))`,
+		"reply":        `await tools.raw({json: "[".repeat(1e5) + "]".repeat(1e5)})`,
+		"brackets":     strings.Repeat("[", 1e5) + strings.Repeat("]", 1e5),
+		"typed parens": "let a: number = " + strings.Repeat("(", 1e5) + "1" + strings.Repeat(")", 1e5),
+	})
+	wantError(t, engine, echo, "const f = () => f() + 1; f()", overStack+" (line 1)")
+}
+
+func TestTypeScriptThatIsCostlyToParse(t *testing.T) {
+	ternaries := func(n int) string { return strings.Repeat("a?(b):c=>", n) + "1" + strings.Repeat(":d", n) }
+	wantValue(t, engine, echo, "let a: any, d = 7; return "+ternaries(20), "7")
+
+	arrows := "let a: any = " + strings.Repeat("<T>(a = ", 40) + "1" + strings.Repeat(")", 40)
+	wantStopped(t, newEngine(t, sandbox.Limits{OwnTime: 300 * time.Millisecond}), overTime, map[string]string{"arrows": arrows})
+}
+
+func TestTimerLimit(t *testing.T) {
+	wantStopped(t, engine, "LimitError: the snippet reached its limit of 10000 pending timers… (line 1)", map[string]string{
+		"flood":    `for (;;) setTimeout(() => {}, 1000)`,
+		"doubling": `const f = () => { setTimeout(f); setTimeout(f) }; f(); await new Promise(() => {})`,
+	})
+}
+
+func TestCodeLimit(t *testing.T) {
+	wantValue(t, engine, echo, strings.Repeat(" ", 256<<10), "null")
+	wantError(t, engine, echo, strings.Repeat(" ", 256<<10+1), "LimitError: the code is 262145 bytes, over the size limit of 256 KiB…")
+}
+
+func TestCallLimit(t *testing.T) {
+	var calls atomic.Int32
+	host := hostFunc(func(_ context.Context, name string, _ rawjson.Value) (rawjson.Value, error) {
+		if name == "write" {
+			calls.Add(1)
+		}
+		return nil, nil
+	})
+	wantValue(t, engine, host, `let refused = 0
+		for (let i = 0; i < 250; i++) { await tools.search(); await tools.write().catch(() => refused++) }
+		return refused`, "50")
+	if calls.Load() != 200 {
+		t.Errorf("%d calls were made, want 200", calls.Load())
+	}
+	wantError(t, engine, host, "for (;;)\n  await tools.write()", "LimitError: the snippet reached its limit of 200 tool calls… (line 2)")
+}
+
+func TestLookupsTakeTurns(t *testing.T) {
+	var open, served atomic.Int32
+	full := make(chan struct{})
+	host := hostFunc(func(context.Context, string, rawjson.Value) (rawjson.Value, error) {
+		defer open.Add(-1)
+		if n := open.Add(1); n > 4 {
+			t.Errorf("%d lookups are open at once", n)
+		}
+		if served.Add(1) == 4 {
+			close(full)
+		}
+		<-full
+		return nil, nil
+	})
+	wantValue(t, engine, host, `return (await Promise.all(Array.from({length: 300}, () => tools.search()))).length`, "300")
+}
+
+func TestMemoryOutsideTheVM(t *testing.T) {
+	e := newEngine(t, sandbox.Limits{Memory: 8 << 20})
+	release := make(chan struct{})
+	host := hostFunc(func(_ context.Context, name string, _ rawjson.Value) (rawjson.Value, error) {
+		switch name {
+		case "hold":
+			<-release
+		case "release":
+			close(release)
+		case "huge":
+			return rawjson.String(strings.Repeat("x", 9<<20)), nil
+		}
+		return nil, nil
+	})
+	wantError(t, e, host, `const text = "x".repeat(1 << 20), calls = []
+		for (let i = 0; i < 9; i++) calls.push(tools.hold({text}))
+		tools.release(); await Promise.all(calls)`, "LimitError: the open calls hold more than the memory limit of 8 MiB… (line 2)")
+	wantError(t, e, host, `await tools.huge()`, "LimitError: the call ran, but its reply of 9 MiB does not fit… (line 1)")
+	wantValue(t, e, host, `for (let i = 0; i < 12; i++) await tools.quick({text: "x".repeat(1 << 20)})`, "null")
+}
+
+func TestWaitingForToolsIsNotOwnTime(t *testing.T) {
+	e := newEngine(t, sandbox.Limits{OwnTime: 300 * time.Millisecond})
+	release := make(chan struct{})
+	host := hostFunc(func(_ context.Context, name string, _ rawjson.Value) (rawjson.Value, error) {
+		if name == "release" {
+			close(release)
+		}
+		<-release
+		return nil, nil
+	})
+	wantValue(t, e, host, `setTimeout(tools.release, 400); await tools.slow(); for (let i = 0; i < 1e5; i++) {}; return 1`, "1")
+}
+
+func TestTotalTime(t *testing.T) {
+	e := newEngine(t, sandbox.Limits{Total: 200 * time.Millisecond})
+	host := hostFunc(func(ctx context.Context, _ string, _ rawjson.Value) (rawjson.Value, error) {
+		<-ctx.Done()
+		return nil, ctx.Err()
+	})
+	for _, code := range []string{`await tools.hang().catch(() => {})`, `tools.hang()`, `for (;;) {}`} {
+		wantError(t, e, host, code, "LimitError: the run went over its total time limit of 0.2 s…")
+	}
+}
+
+func TestRunLimit(t *testing.T) {
+	e := newEngine(t, sandbox.Limits{Runs: 1, Queue: 10 * time.Millisecond})
+	started, release := make(chan struct{}), make(chan struct{})
+	wait := inBackground(t.Context(), e, "await tools.hold()", hostFunc(func(context.Context, string, rawjson.Value) (rawjson.Value, error) {
+		close(started)
+		<-release
+		return nil, nil
+	}))
+	<-started
+	if _, err := e.Run(t.Context(), "", echo); !errors.Is(err, sandbox.ErrBusy) {
+		t.Errorf("got %v, want ErrBusy", err)
+	}
+	close(release)
+	if _, err := wait(); err != nil {
+		t.Error(err)
+	}
+	wantValue(t, e, echo, "return 1", "1")
+}

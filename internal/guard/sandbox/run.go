@@ -1,0 +1,208 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/toolwell/toolwell/internal/guard/sandbox/quickjs"
+	"github.com/toolwell/toolwell/internal/rawjson"
+)
+
+// run is the event loop of one snippet. Only the goroutine in [Engine.Run] touches it.
+type run struct {
+	ctx    context.Context
+	limits Limits
+	code   string
+
+	instance
+	clock   clock
+	calls   *calls
+	timers  timers
+	console console
+
+	value  rawjson.Value // set when the snippet has returned
+	failed error         // set when the run was stopped on purpose
+}
+
+// instance is a VM in which nothing has run but the prelude.
+type instance struct {
+	vm      *quickjs.VM
+	prelude quickjs.Value // the default export of js/entries/prelude.ts
+}
+
+func newRun(ctx context.Context, e *Engine, code string, host Host) *run {
+	return &run{
+		ctx:     ctx,
+		limits:  e.limits,
+		code:    code,
+		clock:   startClock(e.limits.OwnTime, e.cores),
+		calls:   newCalls(ctx, host, e.limits),
+		console: console{limit: e.limits.Console},
+	}
+}
+
+func (r *run) begin(e *Engine) (err error) {
+	select {
+	case r.instance = <-e.spare:
+		r.vm.Adopt(r)
+	default:
+		if r.vm, err = e.runtime.NewVM(r); err == nil {
+			r.prelude = r.vm.Must(r.vm.Call(r.vm.Must(r.script("prelude")), r.vm.HostFunction()))
+			r.vm.Mark()
+		}
+	}
+	return err
+}
+
+func (r *run) end(e *Engine) {
+	if r.vm.Rewind() {
+		select {
+		case e.spare <- r.instance:
+			e.unused.Reset(spareLife)
+			return
+		default:
+		}
+	}
+	_ = r.vm.Close() // the snippet has run, so its outcome matters more than a failed unmap
+}
+
+func (r *run) execute(e *Engine) (Outcome, error) {
+	err := r.begin(e)
+	if err != nil {
+		return Outcome{}, fmt.Errorf("starting the sandbox: %w", err)
+	}
+	r.loop()
+	err = r.verdict()
+	r.clock.rest()
+	r.end(e)
+	r.calls.wait()
+	if err != nil {
+		return Outcome{Console: r.console.String()}, err
+	}
+	return Outcome{Value: r.value, Console: r.console.String()}, nil
+}
+
+func (r *run) loop() {
+	r.enter("start", r.text(r.code))
+	for r.vm.RunJobs(); r.vm.Err() == nil; r.vm.RunJobs() {
+		if r.value != nil && r.calls.open == 0 {
+			r.enter("finish")
+			return
+		}
+		r.awaitEvent()
+	}
+}
+
+// awaitEvent hands the snippet the next reply or timer.
+func (r *run) awaitEvent() {
+	onTools := r.calls.open > 0
+	var timerDue <-chan time.Time
+	// Timers end with the snippet, or a forgotten timeout would hold up its answer.
+	if due, ok := r.timers.next(); ok && r.value == nil {
+		if !onTools && r.clock.expiresBefore(due) {
+			r.fail(r.limits.ownTimeError())
+			return
+		}
+		timerDue = time.After(time.Until(due))
+	} else if !onTools {
+		r.fail(r.stuckError())
+		return
+	}
+
+	resume := r.clock.pause(onTools)
+	select {
+	case reply := <-r.calls.replies:
+		resume()
+		r.deliver(reply)
+	case <-timerDue:
+		resume()
+		r.enter("fire", r.text(r.timers.pop()))
+	case <-r.ctx.Done():
+		r.fail(context.Cause(r.ctx))
+	}
+}
+
+func (r *run) deliver(reply reply) {
+	r.calls.finish(reply)
+	switch {
+	case r.ctx.Err() != nil: // the reply may only say that it was cancelled
+		r.fail(context.Cause(r.ctx))
+	case reply.tooLarge != nil:
+		r.enter("reject", r.text(reply.id), r.text(limitErrorName), r.text(reply.tooLarge.message), r.text(""))
+	case reply.err != nil:
+		r.enter("reject", r.text(reply.id), r.text("Error"), r.text(reply.err.Error()), r.text(string(reply.headers)))
+	default:
+		r.enter("resolve", r.text(reply.id), r.vm.String(reply.value), r.vm.Bool(hasLongInteger(reply.value)), r.text(string(reply.headers)))
+	}
+}
+
+// enter calls a function of the prelude.
+func (r *run) enter(name string, args ...quickjs.Value) {
+	r.vm.Free(r.vm.Must(r.tryEnter(name, args...)))
+}
+
+func (r *run) tryEnter(name string, args ...quickjs.Value) quickjs.Value {
+	function := r.vm.Get(r.prelude, name)
+	defer r.vm.Free(function)
+	return r.vm.Call(function, args...)
+}
+
+func (r *run) text(s string) quickjs.Value { return r.vm.String([]byte(s)) }
+
+// script evaluates one of js/entries.
+func (r *run) script(name string) quickjs.Value {
+	bytecode, err := scripts.ReadFile("assets/" + name + ".qjsc")
+	r.vm.Stop(err)
+	return r.vm.EvalBytecode(bytecode)
+}
+
+// fail stops the snippet, in a way that it cannot catch.
+func (r *run) fail(err error) {
+	if r.vm.Err() == nil {
+		r.failed = err
+		r.vm.Stop(err)
+	}
+}
+
+// verdict returns why the run failed, or nil.
+func (r *run) verdict() error {
+	err := r.vm.Err()
+	if err == nil || r.failed != nil {
+		return r.failed
+	}
+	f := &failure{name: "InternalError", message: "the engine stopped: " + shorten(err.Error(), maxMessage)}
+	if errors.Is(err, quickjs.ErrOutOfMemory) || r.vm.FilledHeap() {
+		f = r.limits.memoryError()
+	}
+	if exception, ok := errors.AsType[*quickjs.Exception](err); ok {
+		f.line, _ = locate(exception.Stack, r.code)
+	}
+	return f
+}
+
+func (r *run) stuckError() error {
+	if r.vm.FilledHeap() { // QuickJS drops a promise reaction that it has no room for
+		return r.limits.memoryError()
+	}
+	return &failure{name: "Error", message: "the snippet awaits a promise that can never settle; " +
+		"make sure that every new Promise calls resolve or reject"}
+}
+
+// Poll implements [quickjs.Embedder].
+func (r *run) Poll() error {
+	r.clock.shareCores(r.ctx)
+	if r.ctx.Err() != nil {
+		r.fail(context.Cause(r.ctx))
+	} else if r.clock.expiresBefore(time.Now()) {
+		r.fail(r.limits.ownTimeError())
+	}
+	return r.failed
+}
+
+// Rejected implements [quickjs.Embedder].
+func (r *run) Rejected(promise, reason quickjs.Value, handled bool) {
+	// With a full stack or heap this throws, which only costs a warning.
+	r.vm.Free(r.tryEnter("trackRejection", promise, reason, r.vm.Bool(handled)))
+}

@@ -1,0 +1,185 @@
+// Package sandbox runs an agent's JavaScript or TypeScript in a fresh QuickJS-on-WebAssembly
+// instance, whose only way out is a [Host].
+//
+// The half that runs inside is in js/. It shares a realm with the snippet, so it is a convenience
+// and not a guard: every limit is kept on this side.
+package sandbox
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/toolwell/toolwell/internal/guard/sandbox/quickjs"
+	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/system/lean"
+)
+
+//go:generate go run ./gen
+
+//go:embed assets/quickjs.wasm
+var wasm []byte
+
+//go:embed assets/*.qjsc
+var scripts embed.FS
+
+var (
+	// ErrBusy is in the error of a run that was refused because too many others were going on.
+	ErrBusy = errors.New("the sandbox is busy")
+	// ErrClosed ends the runs of a closed [Engine].
+	ErrClosed = errors.New("the sandbox is shutting down")
+)
+
+// Host is what a snippet reaches through its global "tools". Its methods are called concurrently,
+// from other goroutines. The input is always an object, a nil reply arrives as null, and an error
+// arrives as an Error with the same message.
+type Host interface {
+	// Call serves tools[path](input). Headers, unless nil, become the value's hidden $headers.
+	Call(ctx context.Context, path string, input rawjson.Value) (value, headers rawjson.Value, err error)
+	// Lookup serves "search", "describe.tool" and "describe.integration", which do not count as calls.
+	Lookup(ctx context.Context, what string, input rawjson.Value) (rawjson.Value, error)
+}
+
+// Outcome is what a snippet left behind.
+type Outcome struct {
+	// Value is the compact JSON of what was returned: null for nothing, and nil after a failure.
+	Value rawjson.Value
+	// Console has a line for each console call, with no newline after the last.
+	Console string
+}
+
+const spareLife = 10 * time.Second
+
+// Engine runs snippets. It is safe for concurrent use.
+type Engine struct {
+	cacheDir string
+	limits   Limits
+	slots    chan struct{} // one for each run in progress
+	cores    chan struct{} // one for each run that is computing at length; see [clock]
+
+	// spare holds rewound instances, until unused has been left alone for spareLife.
+	spare  chan instance
+	unused *time.Timer
+
+	alive    context.Context
+	shutDown context.CancelFunc
+	closing  sync.Once
+
+	warming    sync.Once
+	compiled   chan struct{} // closed once the next two are set
+	runtime    *quickjs.Runtime
+	compileErr error
+}
+
+// New returns an engine that compiles QuickJS when it is first needed. It keeps the machine code
+// in a folder of its own under cacheDir, unless that is "" or cannot be used.
+func New(cacheDir string, limits Limits) *Engine {
+	limits = limits.withDefaults()
+	e := &Engine{
+		cacheDir: cacheDir,
+		limits:   limits,
+		slots:    make(chan struct{}, limits.Runs),
+		cores:    make(chan struct{}, max(lean.Processors-1, 1)),
+		spare:    make(chan instance, 2),
+		compiled: make(chan struct{}),
+	}
+	e.alive, e.shutDown = context.WithCancel(context.Background())
+	e.unused = time.AfterFunc(spareLife, e.closeSpares)
+	return e
+}
+
+func (e *Engine) closeSpares() {
+	for {
+		select {
+		case spare := <-e.spare:
+			_ = spare.vm.Close() // nobody is left to tell
+		default:
+			return
+		}
+	}
+}
+
+// Warm starts compiling in the background, so that the first run need not wait for it.
+func (e *Engine) Warm() {
+	e.warming.Do(func() {
+		go func() {
+			defer close(e.compiled)
+			e.runtime, e.compileErr = quickjs.NewRuntime(e.alive, wasm, e.limits.Memory, e.cacheDir)
+		}()
+	})
+}
+
+// Close ends the runs in progress with [ErrClosed], waits for them, and frees the engine.
+func (e *Engine) Close() (err error) {
+	e.closing.Do(func() {
+		e.shutDown()
+		for range cap(e.slots) {
+			e.slots <- struct{}{}
+		}
+		e.warming.Do(func() { close(e.compiled) })
+		<-e.compiled
+		e.unused.Stop()
+		e.closeSpares()
+		if e.runtime != nil {
+			err = e.runtime.Close()
+		}
+	})
+	return err
+}
+
+// Run runs code as the body of an async function. The text of an error is meant for the snippet's
+// author; when ctx ends the run, the error is its cause. The outcome has the console either way.
+//
+// Calls that are still open when the snippet returns or fails are waited for, so that no write is
+// cut off half way. Only ctx, [Limits.Total] and [Engine.Close] cancel them. When Run returns,
+// every host method has returned and its context is cancelled.
+func (e *Engine) Run(ctx context.Context, code string, host Host) (Outcome, error) {
+	if len(code) > e.limits.Code {
+		return Outcome{}, e.limits.codeError(len(code))
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(e.alive, func() { cancel(ErrClosed) })()
+
+	if err := e.takeSlot(ctx); err != nil {
+		return Outcome{}, err
+	}
+	defer func() { <-e.slots }()
+	if err := e.awaitRuntime(ctx); err != nil {
+		return Outcome{}, err
+	}
+
+	ctx, stop := context.WithTimeoutCause(ctx, e.limits.Total, e.limits.totalError())
+	defer stop()
+	return newRun(ctx, e, code, host).execute(e)
+}
+
+func (e *Engine) takeSlot(ctx context.Context) error {
+	select {
+	case e.slots <- struct{}{}:
+		return nil
+	case <-time.After(e.limits.Queue):
+		return e.limits.busyError()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (e *Engine) awaitRuntime(ctx context.Context) error {
+	e.Warm()
+	select {
+	case <-e.compiled:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	switch {
+	case e.alive.Err() != nil:
+		return ErrClosed
+	case e.compileErr != nil:
+		return fmt.Errorf("starting the sandbox: %w", e.compileErr)
+	}
+	return context.Cause(ctx)
+}

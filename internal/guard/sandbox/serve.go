@@ -1,0 +1,75 @@
+package sandbox
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"time"
+
+	"github.com/toolwell/toolwell/internal/guard/sandbox/quickjs"
+	"github.com/toolwell/toolwell/internal/rawjson"
+)
+
+// Serve implements [quickjs.Embedder]. It answers the requests that js/ambient.d.ts declares, and
+// trusts none of them, since a snippet can tamper with the code that makes them.
+func (r *run) Serve(args quickjs.Args) quickjs.Value {
+	switch request := string(args[0]); request {
+	case "call", "lookup":
+		name := shorten(string(args[2]), maxPath)
+		return r.refusal(r.startCall(call{id: string(args[1]), name: name, input: args[3], lookup: request == "lookup"}))
+	case "setTimer":
+		return r.refusal(r.setTimer(string(args[1]), string(args[2])))
+	case "clearTimer":
+		r.timers.remove(string(args[1]))
+	case "log":
+		return r.vm.Bool(r.console.add(string(args[1])))
+	case "hasLongInteger":
+		return r.vm.Bool(hasLongInteger(args[1]))
+	case "seed":
+		return r.vm.String(rawjson.Marshal([]uint32{rand.Uint32(), rand.Uint32(), rand.Uint32(), 1})) //nolint:gosec // It is for Math.random.
+	case "evaluate":
+		return r.vm.Eval(args[1], snippetFile)
+	case "load":
+		return r.script(string(args[1]))
+	case "return":
+		if r.value = args[1]; !rawjson.Valid(r.value) {
+			r.fail(&failure{name: "TypeError", message: "the returned value cannot be written as JSON"})
+		}
+	case "throw":
+		thrown := thrown{name: string(args[1]), message: string(args[2]), stack: string(args[3])}
+		if thrown.stack == "" {
+			thrown.stack = r.vm.LastThrow()
+		}
+		r.fail(r.explain(thrown))
+	case "unhandled":
+		r.console.add("Not awaited: " + r.explain(thrown{string(args[1]), string(args[2]), string(args[3])}).Error())
+	default:
+		r.vm.Stop(fmt.Errorf("unknown request %q", request))
+	}
+	return r.vm.Undefined()
+}
+
+// refusal is the answer to a request that a limit may turn down: the reason, or undefined.
+func (r *run) refusal(limit *failure) quickjs.Value {
+	if limit != nil {
+		return r.text(limit.message)
+	}
+	return r.vm.Undefined()
+}
+
+func (r *run) startCall(c call) *failure {
+	if !c.wellFormed() {
+		r.fail(&failure{name: "TypeError", message: "the input of a call cannot be written as a JSON object"})
+		return nil
+	}
+	return r.calls.start(c)
+}
+
+func (r *run) setTimer(id, milliseconds string) *failure {
+	if len(r.timers) >= r.limits.Timers || len(id) > maxID {
+		return r.limits.timersError()
+	}
+	delay, _ := strconv.ParseInt(milliseconds, 10, 32) // too long a delay is clamped, and nonsense is none
+	r.timers.add(id, time.Now().Add(time.Duration(delay)*time.Millisecond))
+	return nil
+}

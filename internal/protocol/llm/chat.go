@@ -1,0 +1,93 @@
+package llm
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/toolwell/toolwell/internal/guard/redact"
+	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// chatTimeout leaves a local model the time to load.
+const chatTimeout = time.Minute
+
+// Function is a tool that a model may ask for.
+type Function struct {
+	Name        string        `json:"name"`
+	Description string        `json:"description"`
+	Parameters  rawjson.Value `json:"parameters"`
+}
+
+// FunctionCall is a call as a model wrote it. Nothing about it has been checked.
+type FunctionCall struct{ Name, Arguments string }
+
+// Answer is a model's words, and the calls that it asks for.
+type Answer struct {
+	Text  string
+	Calls []FunctionCall
+}
+
+// Ask puts one request to a chat model, with the functions that it may choose from.
+func (e Endpoint) Ask(ctx context.Context, instructions, request string, functions []Function) (answer Answer, err error) {
+	type message struct {
+		Role    string `json:"role"`
+		Content string `json:"content"`
+	}
+	type offer struct {
+		Type     string   `json:"type"`
+		Function Function `json:"function"`
+	}
+	// Nothing optional is sent: each of temperature, max_tokens and tool_choice is refused or ignored somewhere.
+	body := struct {
+		Model    string    `json:"model"`
+		Messages []message `json:"messages"`
+		Tools    []offer   `json:"tools"`
+	}{Model: e.Name, Messages: []message{{"system", instructions}, {"user", request}}}
+	for _, function := range functions {
+		function.Parameters = PlainObject(function.Parameters)
+		body.Tools = append(body.Tools, offer{"function", function})
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, chatTimeout, tool.Errorf(tool.Unavailable, "%s did not answer within %s", e.URL, chatTimeout))
+	defer cancel()
+	reply, err := e.Post(ctx, "/chat/completions", body)
+	if err != nil {
+		return answer, err
+	}
+	said := rawjson.View(reply).Get("choices.0.message")
+	if !said.IsObject() {
+		return answer, tool.Errorf(tool.Unavailable, "%s answered without a message; check that this is an OpenAI-compatible API", e.URL)
+	}
+	if answer.Text = strings.TrimSpace(cmp.Or(said.Get("content").Str, said.Get("refusal").Str)); e.Key != "" {
+		answer.Text = strings.ReplaceAll(answer.Text, e.Key, redact.Mark)
+	}
+	for _, call := range said.Get("tool_calls.#.function").Array() {
+		answer.Calls = append(answer.Calls, FunctionCall{call.Get("name").Str, call.Get("arguments").String()})
+	}
+	if written := writtenCall(answer.Text); answer.Calls == nil && written.Name != "" {
+		answer = Answer{Calls: []FunctionCall{written}}
+	}
+	return answer, nil
+}
+
+// PlainObject loosens a schema to the form that these APIs require at the top of a function's.
+func PlainObject(schema rawjson.Value) rawjson.Value {
+	fields := rawjson.Members(schema).Without("$schema", "allOf", "anyOf", "oneOf", "enum", "not")
+	return fields.With("type", rawjson.String("object")).With("properties", fields.Object("properties").Value()).Value()
+}
+
+// writtenCall reads the call that a small model puts into its text instead, often in a code fence.
+func writtenCall(text string) FunctionCall {
+	start, end := strings.Index(text, "{"), strings.LastIndex(text, "}")
+	if start < 0 || end < start || !rawjson.Valid([]byte(text[start:end+1])) {
+		return FunctionCall{}
+	}
+	fields := rawjson.Members(rawjson.Value(text[start : end+1]))
+	name := cmp.Or(fields.Text("name"), fields.Text("tool"))
+	if server := fields.Text("server"); server != "" {
+		name = server + "/" + name
+	}
+	return FunctionCall{name, cmp.Or(fields.Text("arguments"), string(fields.Get("arguments")), string(fields.Get("parameters")))}
+}

@@ -1,0 +1,149 @@
+// Package oauth signs in to upstreams: it finds their provider, registers with it, gets tokens,
+// renews them, and adds them to requests. Of a provider's errors it passes on only the status and
+// the standard code.
+package oauth
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/toolwell/toolwell/internal/guard/egress"
+	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+const (
+	// providerTimeout bounds each step with a provider: discovery, registration, a token.
+	providerTimeout = 30 * time.Second
+	maxDocument     = 256 << 10
+)
+
+// Applies reports whether an integration signs in, or would if its server asked for that.
+func Applies(kind tool.Type, endpoint tool.Endpoint) bool {
+	if endpoint.Auth.Scheme != "" {
+		return endpoint.Auth.Scheme == tool.OAuth2
+	}
+	for name := range endpoint.Headers {
+		if strings.EqualFold(name, "Authorization") {
+			return false
+		}
+	}
+	return kind == tool.MCP
+}
+
+// Client is one integration as an OAuth client. It is safe for concurrent use.
+type Client struct {
+	kind     tool.Type
+	endpoint tool.Endpoint
+	given    tool.OAuth
+	web      *http.Client
+	account  *account
+	// binding differs for endpoints that must not share a sign-in.
+	binding string
+}
+
+func newClient(kind tool.Type, endpoint tool.Endpoint, web *http.Client) *Client {
+	given := endpoint.Auth.OAuth
+	sum := sha256.Sum256(rawjson.Marshal([]any{withoutQuery(endpoint.URL), withoutQuery(endpoint.BaseURL), given}))
+	return &Client{kind: kind, endpoint: endpoint, given: given, web: web, binding: hex.EncodeToString(sum[:])}
+}
+
+// automatic reports whether it signs in only because its server asks for that.
+func (c *Client) automatic() bool { return c.endpoint.Auth.Scheme != tool.OAuth2 }
+
+// step bounds one step with the provider. No connection outlasts it, since a refresh token that is
+// written to a stale one would count as spent.
+func (c *Client) step(ctx context.Context) (context.Context, func()) {
+	ctx, cancel := context.WithTimeoutCause(ctx, providerTimeout, errors.New("no answer within "+providerTimeout.String()))
+	return ctx, func() {
+		cancel()
+		c.web.CloseIdleConnections()
+	}
+}
+
+func (c *Client) send(ctx context.Context, method, address string, body []byte, accept string) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Accept", accept)
+	if body != nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	return c.web.Do(request)
+}
+
+// exchangeJSON makes a request, and reads the reply whatever its status.
+func (c *Client) exchangeJSON(ctx context.Context, method, address string, body []byte) (status int, reply []byte, err error) {
+	response, err := c.send(ctx, method, address, body, "application/json")
+	if err != nil {
+		return 0, nil, err
+	}
+	defer response.Body.Close()
+	reply, err = io.ReadAll(io.LimitReader(response.Body, maxDocument))
+	return response.StatusCode, reply, err
+}
+
+// errOAuth is the cause of this package's failures. It tells a source that asking the server in
+// another way would not help.
+var errOAuth = errors.New("no token could be had")
+
+func failf(format string, args ...any) *tool.Error {
+	failure := tool.Errorf(tool.Unavailable, format, args...)
+	failure.Cause = errOAuth
+	return failure
+}
+
+func unreachable(ctx context.Context, address string, err error) *tool.Error {
+	explained := tool.AsError(egress.Explain(ctx, err))
+	failure := failf("OAuth: %.200s: %v", withoutQuery(address), explained)
+	if explained.Code == tool.Denied {
+		failure.Code = tool.Denied
+	}
+	return failure
+}
+
+// standardErrors are those of RFC 6749, 7591 and 8707, and of OpenID Connect.
+var standardErrors = []string{
+	"invalid_request", "invalid_client", "invalid_grant", "invalid_scope", "invalid_target", "unauthorized_client",
+	"unsupported_grant_type", "unsupported_response_type", "access_denied", "server_error", "temporarily_unavailable",
+	"invalid_redirect_uri", "invalid_client_metadata", "login_required", "consent_required", "interaction_required",
+}
+
+// reason is all that is repeated of a provider's error: the rest could echo a secret, or address the agent.
+func reason(status int, code string) string {
+	switch {
+	case slices.Contains(standardErrors, code):
+		return code
+	case status >= http.StatusMultipleChoices:
+		return "HTTP " + strconv.Itoa(status)
+	}
+	return "an error of its own"
+}
+
+// withoutQuery leaves out the parts of a URL that may hold a key.
+func withoutQuery(text string) string {
+	address, err := tool.ParseURL(text)
+	if err != nil {
+		return ""
+	}
+	return tool.Origin(address) + address.EscapedPath()
+}
+
+func union(lists ...[]string) (all []string) {
+	for _, item := range slices.Concat(lists...) {
+		if !slices.Contains(all, item) {
+			all = append(all, item)
+		}
+	}
+	return all
+}

@@ -1,0 +1,196 @@
+package oauth
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
+
+	"github.com/toolwell/toolwell/internal/guard/egress"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// renewEarly is how long before its end a token is renewed, unless that is most of its life.
+const renewEarly = 30 * time.Second
+
+// tokenError says why a request for a token failed.
+type tokenError struct {
+	cause *tool.Error
+	// status and code are the provider's, if it answered with an error.
+	status int
+	code   string
+	// mayHaveRun is set if tokens may have been issued that never arrived.
+	mayHaveRun bool
+}
+
+// refused reports whether the provider said no, rather than not now.
+func (e *tokenError) refused() bool {
+	return e.status != 0 && e.status < http.StatusInternalServerError && e.code != "temporarily_unavailable" && e.code != "server_error" &&
+		(e.code != "" || e.status == http.StatusBadRequest || e.status == http.StatusUnauthorized) && e.status != http.StatusTooManyRequests
+}
+
+// redeem sends a grant to the token endpoint once, and returns s with the tokens that it gets.
+func (c *Client) redeem(ctx context.Context, s state, grant url.Values) (state, *tokenError) {
+	ctx, done := c.step(ctx)
+	defer done()
+	if s.Provider.Resource != "" {
+		grant.Set("resource", s.Provider.Resource)
+	}
+	// This config sends any grant, and unlike oauth2.Config it can send "resource" with a refresh.
+	// Left to find the style itself, it would send the grant twice.
+	who := c.identity(s)
+	config := clientcredentials.Config{ClientID: who.ID, ClientSecret: who.Secret, TokenURL: s.Provider.TokenURL, EndpointParams: grant, AuthStyle: oauth2.AuthStyleInParams}
+	if who.Auth == tool.ClientAuthBasic && who.Secret != "" {
+		config.AuthStyle = oauth2.AuthStyleInHeader
+	}
+	var connected atomic.Bool
+	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+	token, err := config.Token(context.WithValue(traced, oauth2.HTTPClient, c.web))
+
+	if answer, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+		failure := &tokenError{status: answer.Response.StatusCode, code: answer.ErrorCode, mayHaveRun: answer.Response.StatusCode == http.StatusGatewayTimeout}
+		next := "try again later"
+		if failure.refused() || failure.status == http.StatusNotFound {
+			next = "check the client's ID and secret, --client-auth, --scope and --token-url"
+		}
+		failure.cause = failf("the OAuth provider gave no token (%s); %s", reason(failure.status, failure.code), next)
+		return s, failure
+	}
+	if _, failed := errors.AsType[*url.Error](err); failed {
+		_, redirected := errors.AsType[*egress.RedirectError](err)
+		return s, &tokenError{cause: unreachable(ctx, config.TokenURL, err), mayHaveRun: connected.Load() && !redirected}
+	}
+	if err != nil || !httpguts.ValidHeaderFieldValue(token.AccessToken) {
+		return s, &tokenError{cause: failf("the OAuth provider's answer holds no token; check that %.200s is its token endpoint", withoutQuery(config.TokenURL)), mayHaveRun: true}
+	}
+	// Without its monotonic reading, a time goes by while the machine sleeps.
+	s.Needed, s.Access, s.Refresh, s.Expiry, s.RenewAt = false, token.AccessToken, token.RefreshToken, token.Expiry.Round(0), time.Time{}
+	if !s.Expiry.IsZero() {
+		s.RenewAt = s.Expiry.Add(-min(renewEarly, time.Until(s.Expiry)/2))
+	}
+	return s, nil
+}
+
+func passed(moment time.Time) bool { return !moment.IsZero() && !time.Now().Before(moment) }
+
+// token returns the access token to send, or "" if the server is to be asked without one.
+func (c *Client) token(ctx context.Context) (string, error) {
+	s, err := c.state()
+	switch {
+	case err != nil, s.Access == "" && c.automatic(), s.Access != "" && !passed(s.RenewAt):
+		return s.Access, err
+	case s.Access != "" && s.Refresh == "" && s.Provider.Grant == tool.AuthorizationCode:
+		return s.Access, nil // whether it has run out is for the server to say
+	}
+	token, err := c.renew(ctx, s.Access)
+	if err != nil && s.Access != "" && !passed(s.Expiry) && tool.AsError(err).Code != tool.NeedsAuth {
+		return s.Access, nil // it was early, and the next call tries again
+	}
+	return token, err
+}
+
+// renew returns the successor of a token. Calls that race share one renewal, and it outlives them,
+// since a rotated refresh token that nobody reads is lost.
+func (c *Client) renew(ctx context.Context, stale string) (string, error) {
+	renewal := c.account.renewals.DoChan(c.binding+stale, func() (any, error) {
+		var token string
+		err := c.withState(func(s state) (err error) {
+			if s.Access == stale || s.Access == "" || passed(s.Expiry) && s.Refresh != "" {
+				s, err = c.replace(context.Background(), s)
+			}
+			token = s.Access
+			return err
+		})
+		return token, err
+	})
+	select {
+	case result := <-renewal:
+		return result.Val.(string), result.Err
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	}
+}
+
+// replace gets a new token without the user, and stores it. The turn must be held.
+func (c *Client) replace(ctx context.Context, s state) (_ state, err error) {
+	if s.Provider.TokenURL == "" && !c.automatic() {
+		if s.Provider, err = c.provider(ctx, s); err != nil {
+			return s, err
+		}
+		s.Needed = false // so that the provider is stored below
+	}
+	switch {
+	case s.Provider.Grant == tool.ClientCredentials:
+		return c.asItself(ctx, s)
+	case s.Refresh != "" && !s.Spent:
+		return c.refresh(ctx, s)
+	case !s.Needed:
+		s.Needed = true
+		err = c.account.save(s)
+	}
+	why := notSignedIn
+	if s.Spent {
+		why = renewalLost
+	} else if s.Access != "" {
+		why = "the server no longer takes its token (HTTP 401)"
+	}
+	return s, cmp.Or(err, c.account.needsLogin(why))
+}
+
+// asItself gets a token with the client's own credentials.
+func (c *Client) asItself(ctx context.Context, s state) (state, error) {
+	grant := url.Values{"grant_type": {tool.ClientCredentials}}
+	if len(s.Provider.Scopes) > 0 {
+		grant.Set("scope", strings.Join(s.Provider.Scopes, " "))
+	}
+	s, failure := c.redeem(ctx, s, grant)
+	if failure != nil {
+		return s, failure.cause
+	}
+	return s, c.account.save(s)
+}
+
+const renewalLost = "the answer to the renewal of its sign-in was lost"
+
+// refresh spends the refresh token. One that may rotate is marked in the store before it is sent, so
+// that not even a crash replays it: a provider takes a replay for theft.
+func (c *Client) refresh(ctx context.Context, s state) (state, error) {
+	spent := s
+	if spent.Spent = !s.Reusable; spent.Spent {
+		if err := c.account.save(spent); err != nil {
+			return s, err
+		}
+	}
+	next, failure := c.redeem(ctx, s, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {s.Refresh}})
+	var err error
+	switch {
+	case failure == nil:
+		next.Reusable = next.Refresh == s.Refresh
+	case failure.refused() && c.given.ClientID != "" && failure.code == "invalid_client":
+		err = failure.cause // the grant is good again once the secret is right
+	case failure.refused():
+		next = state{Binding: s.Binding, Needed: true, Provider: s.Provider}
+		if failure.code == "invalid_grant" {
+			next.Registered = s.Registered
+		}
+		err = c.account.needsLogin("the provider has ended its sign-in (" + reason(failure.status, failure.code) + ")")
+	case failure.mayHaveRun && !s.Reusable:
+		next, err = spent, c.account.needsLogin(renewalLost)
+		next.Needed = true
+	default:
+		err = failure.cause
+	}
+	if unsaved := c.account.save(next); unsaved != nil {
+		return s, unsaved
+	}
+	return next, err
+}

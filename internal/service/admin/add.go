@@ -1,0 +1,122 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/toolwell/toolwell/internal/protocol/oauth"
+	"github.com/toolwell/toolwell/internal/store"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// Add reaches a new upstream and lists it, and saves it only if that works or waits for a sign-in.
+// One without a type is detected. One without a name gets a name of its own, which named is told
+// before the wait begins.
+func (a *Admin) Add(ctx context.Context, caller *tool.Caller, definition tool.Integration, named func(name string)) (Status, error) {
+	if err := cmp.Or(a.permit(caller, definition), check(definition)); err != nil {
+		return Status{}, err
+	}
+	name, err := a.reserve(definition)
+	if err != nil {
+		return Status{}, err
+	}
+	defer func() {
+		if a.live.Load().Integration(name) == nil {
+			a.pool.Accounts.Forget(func(integration, _ string) bool { return integration == name })
+			_ = deleteSignIns(context.WithoutCancel(ctx), a.store, name) // what stays is bound to this endpoint
+		}
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		delete(a.adding, name)
+	}()
+	definition.Name = name
+	named(name)
+
+	listing, failure := a.detect(ctx, caller, &definition)
+	switch {
+	case failure != nil && tool.AsError(failure).Code != tool.NeedsAuth:
+		return Status{}, failure
+	case failure == nil && len(listing.Tools.Items)+len(listing.Prompts.Items)+len(listing.Resources.Items)+len(listing.Templates.Items) == 0:
+		return Status{}, tool.Errorf(tool.Unavailable, "%s: the server offers no tools, prompts or resources; check its arguments", name)
+	}
+	if err := a.checkOAuth(ctx, caller, definition, listing); err != nil {
+		return Status{}, err
+	}
+	if err := a.change(ctx, func(ctx context.Context, tx *store.Workspace) error {
+		if a.integrations[name] != nil { // by a manifest, or on another replica
+			return errTaken(name)
+		}
+		parts := a.redefined(definition, listing)
+		parts.Owner = caller.Name
+		return a.put(ctx, tx, parts, 0)
+	}); err != nil {
+		return Status{}, err
+	}
+	a.noteContact(name, "")
+	status, err := a.Status(caller, name)
+	status.fail(failure)
+	return status, err
+}
+
+func check(definition tool.Integration) error {
+	e, kind := definition.Endpoint, definition.Type
+	fault := ""
+	switch {
+	case kind == tool.Stdio && (e.Command == "" || e.URL != ""):
+		fault = "an integration of type stdio needs a command, and no URL"
+	case kind != tool.Stdio && e.Command != "":
+		fault = "only an integration of type stdio has a command"
+	case kind == tool.OpenAPI && (e.URL == "") == (e.File == ""):
+		fault = "an integration of type openapi needs its spec, as a URL or a file"
+	case kind != tool.Stdio && kind != tool.OpenAPI && e.URL == "":
+		fault = "this integration needs a URL"
+	case e.File != "" && !kind.IsAPI():
+		fault = "a schema file is for an integration of type graphql"
+	case e.BaseURL != "" && kind != tool.OpenAPI && kind != "":
+		fault = "a base URL is for an integration of type openapi"
+	case definition.PerClient && kind.IsAPI():
+		fault = "only an MCP server can run once for each client"
+	case definition.PerUser && !oauth.Applies(cmp.Or(kind, tool.MCP), e):
+		fault = "only an integration that signs in with OAuth can do so for each user"
+	case !slices.Contains([]tool.Reach{tool.Public, tool.Loopback, tool.Private}, definition.Reach):
+		fault = "the reach is private, loopback or none"
+	case definition.Timeout <= 0:
+		fault = "the timeout must be more than 0"
+	case e.Auth.Scheme == tool.OAuth2 && kind == tool.Stdio:
+		fault = "OAuth is for a URL; give a command its credentials as variables"
+	case e.Auth.Scheme == tool.OAuth2:
+		return e.Auth.OAuth.Check(e.Auth.Token != "")
+	default:
+		return nil
+	}
+	return tool.Errorf(tool.Invalid, "%s", fault)
+}
+
+// reserve takes an integration's name: the given one, or the first free one like its default.
+func (a *Admin) reserve(definition tool.Integration) (string, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	taken := func(name string) bool { return a.integrations[name] != nil || a.adding[name] }
+	name := definition.Name
+	if name == "" {
+		base := defaultName(definition.Endpoint)
+		name = base
+		for n := 2; taken(name) || name == tool.OutputIntegration; n++ {
+			name = base + "-" + strconv.Itoa(n)
+		}
+	}
+	if err := tool.CheckName(name); err != nil {
+		return "", tool.Errorf(tool.Invalid, "%v", err)
+	}
+	if taken(name) {
+		return "", errTaken(name)
+	}
+	a.adding[name] = true
+	return name, nil
+}
+
+func errTaken(name string) error {
+	return tool.Errorf(tool.Conflict, "there is already an integration named %s; choose another --name, or `toolwell remove %[1]s` first", name)
+}

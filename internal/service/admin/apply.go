@@ -1,0 +1,269 @@
+package admin
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/toolwell/toolwell/internal/format/config"
+	"github.com/toolwell/toolwell/internal/format/manifest"
+	"github.com/toolwell/toolwell/internal/guard/egress"
+	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/state/catalog"
+	"github.com/toolwell/toolwell/internal/state/credential"
+	"github.com/toolwell/toolwell/internal/store"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// What an apply does with a resource.
+const (
+	Created    = "created"
+	Configured = "configured"
+	Unchanged  = "unchanged"
+)
+
+// Applied is what came of one document.
+type Applied struct {
+	Kind   manifest.Kind `json:"kind"`
+	Name   string        `json:"name"`
+	Action string        `json:"action"`
+	// Warning says why an integration that was saved has not been listed.
+	Warning string `json:"warning,omitempty"`
+}
+
+var errDryRun = tool.Errorf(tool.Conflict, "it was a dry run")
+
+// Apply makes the resources of some manifests what those say: all of them or none. It then lists
+// their integrations; one that is slow goes on in the background.
+func (a *Admin) Apply(ctx context.Context, caller *tool.Caller, files []manifest.File, dryRun bool) (applied []Applied, err error) {
+	resources, faults := manifest.Parse(files)
+	err = a.change(ctx, func(ctx context.Context, tx *store.Workspace) error {
+		p := applier{Admin: a, tx: tx, caller: caller, resources: resources}
+		for _, r := range resources {
+			action, err := p.apply(ctx, r)
+			if err != nil {
+				return err
+			}
+			applied = append(applied, Applied{Kind: r.Kind, Name: r.Name, Action: action})
+		}
+		if err := faults.Err(); err != nil || !dryRun {
+			return err
+		}
+		return errDryRun
+	})
+	if errors.Is(err, errDryRun) {
+		return applied, nil
+	} else if err != nil {
+		return nil, err
+	}
+	a.listApplied(ctx, caller, applied)
+	return applied, nil
+}
+
+// applier is one apply. A fault goes to its resource; an error is the store's.
+type applier struct {
+	*Admin
+	tx        *store.Workspace
+	caller    *tool.Caller
+	resources []manifest.Resource
+}
+
+func (p applier) apply(ctx context.Context, r manifest.Resource) (action string, err error) {
+	switch {
+	case r.Integration != nil:
+		return p.applyIntegration(ctx, r)
+	case r.Provider != nil:
+		return p.applyProvider(ctx, r)
+	case r.LLMClient != nil:
+		return p.applyLLMClient(ctx, r)
+	}
+	return p.applyWorkspace(ctx, r)
+}
+
+// actionFor compares a resource with the one that it replaces, as both are written.
+func (p applier) actionFor(r manifest.Resource) string {
+	old, exists := p.resource(r.Kind, r.Name)
+	switch {
+	case !exists:
+		return Created
+	case bytes.Equal(rawjson.Marshal(old.Document()), rawjson.Marshal(r.Document())):
+		return Unchanged
+	}
+	return Configured
+}
+
+func (p applier) stamp(old tool.Stamp) tool.Stamp {
+	return tool.Stamp{Owner: p.caller.Name, Added: cmp.Or(old.Added, now().UnixMilli()), Modified: now().UnixMilli()}
+}
+
+func (p applier) applyIntegration(ctx context.Context, r manifest.Resource) (string, error) {
+	in, old := r.Integration, p.integrations[r.Name]
+	p.inherit(&in.Integration, old)
+	moved := old == nil || old.Fingerprint != in.Endpoint.Fingerprint() || old.Type != in.Type
+	if field, err := p.checkHosted(in.Integration); err != nil {
+		r.Fail(field, "%v", err)
+	} else if err := check(in.Integration); err != nil && r.Sound() {
+		r.Fail("spec", "%v", err)
+	}
+	_, secrets := credential.Named(in.Endpoint)
+	for _, secret := range secrets {
+		if err := p.checkUse(p.caller, secret); err != nil && moved {
+			r.Fail(cmp.Or(in.Fields[secret], "spec"), "%v", err)
+		}
+	}
+	if !r.Sound() {
+		return "", nil
+	}
+
+	var listing *tool.Listing
+	if !moved {
+		listing = old.Listing
+	}
+	parts := p.redefined(in.Integration, listing)
+	if in.Policy != nil {
+		setPolicy(&parts, *in.Policy)
+	} else if old != nil {
+		parts.ReadOnly, parts.HideNewTools = old.ReadOnly, old.HideNewTools
+	}
+	action := p.actionFor(resourceOf(parts))
+	if moved && action == Unchanged { // only a credential differs
+		action = Configured
+	} else if action == Unchanged {
+		return action, nil
+	}
+	owner := parts.Owner
+	if parts.Stamp = p.stamp(parts.Stamp); !moved {
+		parts.Owner = owner
+	} else if old != nil && p.team && owner != p.caller.Name { // or it could be sent where its new owner likes
+		if err := deleteSignIns(ctx, p.tx, r.Name); err != nil {
+			return "", err
+		}
+	}
+	return action, p.put(ctx, p.tx, parts, 0)
+}
+
+// inherit fills in what a manifest does not hold: the PATH of a command, the origins that were pinned,
+// and the credentials that an export left out.
+func (p applier) inherit(definition *tool.Integration, old *catalog.Integration) {
+	e := &definition.Endpoint
+	if e.Command != "" {
+		e.Path = p.caller.Env["PATH"]
+	}
+	if old == nil {
+		return
+	}
+	if e.Command == old.Endpoint.Command {
+		e.Path = old.Endpoint.Path
+	}
+	_, concealed := manifest.Conceal(old.Name, old.Endpoint)
+	revealed := credential.Rewrite(*e, func(text string) string {
+		for name, value := range concealed {
+			if _, stored := p.grants[name]; !stored {
+				text = strings.ReplaceAll(text, config.Secret(name), value)
+			}
+		}
+		return text
+	})
+	if revealed.Origins == nil && revealed.URL == old.Endpoint.URL && revealed.File == old.Endpoint.File && revealed.BaseURL == old.Endpoint.BaseURL {
+		revealed.Origins, e.Origins = old.Endpoint.Origins, old.Endpoint.Origins
+	}
+	if p.caller.Operator || p.caller.Name == old.Owner || revealed.Fingerprint() == old.Fingerprint {
+		*e = revealed
+	}
+}
+
+func setPolicy(parts *catalog.Parts, policy manifest.Policy) {
+	parts.ReadOnly, parts.HideNewTools, parts.Notes = policy.ReadOnly, policy.HideNewTools, cloned(parts.Notes)
+	for _, name := range slices.Concat(slices.Collect(maps.Keys(parts.Notes)), slices.Collect(maps.Keys(policy.Descriptions)), policy.Allowed, policy.Blocked) {
+		parts.Notes.Edit(name, func(note *tool.Note) {
+			if note.Switch = ""; slices.Contains(policy.Blocked, name) {
+				note.Switch = tool.Off
+			} else if slices.Contains(policy.Allowed, name) {
+				note.Switch = tool.On
+			}
+			if wording, given := policy.Descriptions[name]; given {
+				note.Wording = &wording
+			} else if policy.Descriptions != nil {
+				note.Wording = nil
+			}
+		})
+	}
+}
+
+func (p applier) applyProvider(ctx context.Context, r manifest.Resource) (string, error) {
+	provider, action := *r.Provider, p.actionFor(r)
+	if action == Unchanged {
+		return action, nil
+	}
+	if err := egress.Foresee(provider.URL); err != nil {
+		r.Fail("spec.baseUrl", "%v", err)
+	}
+	if provider.Secret == "" && p.team {
+		r.Fail("spec.secret", "is required on a team server: give the name of a stored secret")
+	} else if err := p.checkUse(p.caller, provider.Secret); err != nil && provider.Secret != "" {
+		r.Fail("spec.secret", "%v", err)
+	}
+	provider.Stamp = p.stamp(p.config.Providers[r.Name].Stamp)
+	return action, keep(ctx, p.tx, kindProvider, p.config.Providers, r.Name, provider)
+}
+
+func (p applier) applyLLMClient(ctx context.Context, r manifest.Resource) (string, error) {
+	client := r.LLMClient
+	var names []string
+	for i, name := range client.Integrations {
+		if !p.willExist(name) {
+			name = manifest.SnakeCase(name)
+		}
+		if !p.willExist(name) {
+			r.Fail(fmt.Sprintf("spec.mcpClients[%d]", i), "there is no MCPClient or integration named %.80q; apply its manifest first, or with this one", client.Integrations[i])
+		} else if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	client.Integrations = names
+	action := p.actionFor(r)
+	switch provider, known := p.config.Providers[client.Provider]; {
+	case action == Unchanged:
+		return action, nil
+	case !known && (client.Provider != tool.OpenAI || p.team):
+		r.Fail(r.PromptField("provider"), "there is no Provider named %.80q; apply one, with a baseUrl and a secret", client.Provider)
+	case known && p.team && p.checkUse(p.caller, provider.Secret) != nil:
+		r.Fail(r.PromptField("provider"), "%v", p.checkUse(p.caller, provider.Secret))
+	}
+	client.Stamp = p.stamp(p.config.LLMClients[r.Name].Stamp)
+	return action, keep(ctx, p.tx, kindLLMClient, p.config.LLMClients, r.Name, *client)
+}
+
+// willExist counts an integration whose own manifest has faults, so that those are not named twice.
+func (p applier) willExist(name string) bool {
+	return p.integrations[name] != nil || slices.ContainsFunc(p.resources, func(r manifest.Resource) bool { return r.Integration != nil && r.Name == name })
+}
+
+// applyWorkspace applies to the workspace at hand, whatever name the manifest has.
+func (p applier) applyWorkspace(ctx context.Context, r manifest.Resource) (string, error) {
+	if len(r.Workspace.Rules) > maxRules {
+		r.Fail("spec.rules", "may have at most %d", maxRules)
+	}
+	if !r.Sound() {
+		return "", nil
+	}
+	settings, err := p.settingsWith(p.caller, r.Workspace.Settings)
+	if err != nil {
+		r.Fail("spec.settings", "%v", err)
+	}
+	rules := p.rules
+	if r.Workspace.Rules != nil {
+		rules = r.Workspace.Rules
+	}
+	if settings == p.config.Settings && slices.Equal(rules, p.rules) {
+		return Unchanged, nil
+	}
+	p.config.Settings = settings
+	p.setRules(rules)
+	return Configured, errors.Join(p.tx.PutSettings(ctx, rawjson.Marshal(settings)), p.tx.PutPolicy(ctx, rules, nil))
+}

@@ -1,0 +1,124 @@
+package admin
+
+import (
+	"context"
+	"slices"
+
+	"github.com/toolwell/toolwell/internal/payload/wording"
+	"github.com/toolwell/toolwell/internal/state/catalog"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// rewordable is the tools that agents can reach. A hidden one is not put before the agent that writes.
+type rewordable struct {
+	admin  *Admin
+	all    []*wording.Tool
+	byPath map[string]*wording.Tool
+}
+
+func (a *Admin) rewordable(caller *tool.Caller) rewordable {
+	r := rewordable{admin: a, byPath: map[string]*wording.Tool{}}
+	for _, in := range a.live.Load().Integrations {
+		for _, t := range in.Tools {
+			if t.Verdict(caller).Exposed {
+				r.byPath[t.Path] = &wording.Tool{Tool: *t.Original, Server: in.Name, Saved: in.Notes[t.Name].Wording}
+				r.all = append(r.all, r.byPath[t.Path])
+			}
+		}
+	}
+	return r
+}
+
+func (r rewordable) find(ref string) (*wording.Tool, error) {
+	t, err := r.admin.findTool(ref)
+	if err != nil {
+		return nil, err
+	}
+	if r.byPath[t.Path] == nil {
+		return nil, tool.Errorf(tool.Denied, "%s is hidden from agents, so it is not reworded; `toolwell tools --hidden` says why", t.Path)
+	}
+	return r.byPath[t.Path], nil
+}
+
+// NextDescriptions returns the tools whose descriptions most need work.
+func (a *Admin) NextDescriptions(caller *tool.Caller, query wording.Query) (wording.Batch, error) {
+	if query.Limit < 0 || query.Offset < 0 {
+		return wording.Batch{}, tool.Errorf(tool.Invalid, "limit and offset must be 0 or more")
+	}
+	r := a.rewordable(caller)
+	chosen := slices.Clone(r.all)
+	if query.Tool != "" {
+		t, err := r.find(query.Tool)
+		if err != nil {
+			return wording.Batch{}, err
+		}
+		chosen, query.All = []*wording.Tool{t}, true
+	}
+	if query.Server != "" {
+		if _, err := a.find(query.Server); err != nil {
+			return wording.Batch{}, err
+		}
+		chosen = slices.DeleteFunc(chosen, func(t *wording.Tool) bool { return t.Server != query.Server })
+	}
+	return wording.Next(r.all, chosen, query), nil
+}
+
+// ReviewDescriptions judges proposals, and saves nothing.
+func (a *Admin) ReviewDescriptions(caller *tool.Caller, proposals wording.Proposals) (wording.Report, error) {
+	r := a.rewordable(caller)
+	return wording.Review(r.all, r.find, proposals)
+}
+
+// ApplyDescriptions saves the proposals that pass review. If a tool changes meanwhile, its wording is stale at once.
+func (a *Admin) ApplyDescriptions(ctx context.Context, caller *tool.Caller, proposals wording.Proposals) (wording.Report, error) {
+	report, err := a.ReviewDescriptions(caller, proposals)
+	if err != nil {
+		return report, err
+	}
+	return report, a.decide(ctx, func(d *decisions) error {
+		for reviewed, accepted := range report.Wordings() {
+			t, err := a.findTool(reviewed.FullName())
+			if err != nil {
+				return err
+			}
+			d.note(t, func(note *tool.Note) { note.Wording = accepted })
+		}
+		return nil
+	})
+}
+
+// Reversion chooses the wordings to drop.
+type Reversion struct {
+	Tools []string `json:"tools,omitempty"`
+	All   bool     `json:"all,omitzero"`
+}
+
+// RevertDescriptions drops wordings, stale ones too, and names the tools that had one as "<integration>/<tool>".
+func (a *Admin) RevertDescriptions(ctx context.Context, which Reversion) (reverted []string, err error) {
+	err = a.decide(ctx, func(d *decisions) error {
+		drop := func(in *catalog.Integration, name string) {
+			if in.Notes[name].Wording != nil {
+				reverted = append(reverted, in.Name+"/"+name)
+				// A note outlasts its tool, so there may be none to find.
+				d.note(&catalog.Tool{Tool: tool.Tool{Name: name}, Integration: in}, func(note *tool.Note) { note.Wording = nil })
+			}
+		}
+		for _, ref := range which.Tools {
+			t, err := a.findTool(ref)
+			if err != nil {
+				return err
+			}
+			drop(t.Integration, t.Name)
+		}
+		for _, in := range a.integrations {
+			for name := range in.Notes {
+				if which.All {
+					drop(in, name)
+				}
+			}
+		}
+		return nil
+	})
+	slices.Sort(reverted)
+	return slices.Compact(reverted), err
+}

@@ -1,0 +1,87 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/toolwell/toolwell/internal/format/config"
+	"github.com/toolwell/toolwell/internal/guard/egress"
+	"github.com/toolwell/toolwell/internal/state/catalog"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+var (
+	specPath    = regexp.MustCompile(`\.(json|ya?ml)$`)
+	graphQLPath = regexp.MustCompile(`graphql|/gql\b`)
+	mcpPath     = regexp.MustCompile(`\bmcp\b|/sse\b`)
+	typeNames   = map[tool.Type]string{tool.OpenAPI: "an OpenAPI spec", tool.GraphQL: "a GraphQL endpoint", tool.MCP: "an MCP server"}
+)
+
+// candidates returns the types that an integration may have, the likeliest first.
+func candidates(definition tool.Integration) []tool.Type {
+	var place string
+	if address, err := url.Parse(definition.Endpoint.URL); err == nil {
+		place = strings.ToLower(address.Host + address.Path)
+	}
+	switch {
+	case definition.Type != "":
+		return []tool.Type{definition.Type}
+	case definition.Endpoint.BaseURL != "", specPath.MatchString(place):
+		return []tool.Type{tool.OpenAPI}
+	case definition.Endpoint.Protocol != "", definition.PerClient:
+		return []tool.Type{tool.MCP}
+	case graphQLPath.MatchString(place):
+		return []tool.Type{tool.GraphQL, tool.OpenAPI, tool.MCP}
+	case mcpPath.MatchString(place):
+		return []tool.Type{tool.MCP, tool.OpenAPI, tool.GraphQL}
+	}
+	return []tool.Type{tool.OpenAPI, tool.MCP, tool.GraphQL}
+}
+
+// detect lists an integration that is not saved, and gives it the type under which that worked.
+func (a *Admin) detect(ctx context.Context, caller *tool.Caller, definition *tool.Integration) (*tool.Listing, error) {
+	types, began := candidates(*definition), time.Now()
+	var reasons []string
+	for _, kind := range types {
+		attempt := *definition
+		attempt.Type = kind
+		listing, err := a.try(ctx, caller, attempt)
+		if moved, ok := errors.AsType[*egress.RedirectError](err); ok && adoptable(moved, attempt.Endpoint) {
+			attempt.Endpoint.URL = config.Literal(moved.To.String())
+			listing, err = a.try(ctx, caller, attempt)
+		}
+		if err == nil || len(types) == 1 || conclusive(err) || time.Since(began) >= time.Duration(definition.Timeout) {
+			*definition = attempt
+			return listing, err
+		}
+		reasons = append(reasons, "\n  as "+typeNames[kind]+": "+strings.TrimPrefix(err.Error(), definition.Name+": "))
+	}
+	return nil, tool.Errorf(tool.Unavailable, "%s: the URL could not be used%s", definition.Name, strings.Join(reasons, ""))
+}
+
+// conclusive reports whether a failure would be the same under any type, or shows that the type was right.
+func conclusive(err error) bool {
+	_, unreachable := errors.AsType[*net.OpError](err)
+	_, unset := errors.AsType[*config.UnsetError](err)
+	return unreachable || unset || tool.AsError(err).Code != tool.Unavailable
+}
+
+// try lists an integration that is not saved, and leaves no trace of it in the pool.
+func (a *Admin) try(ctx context.Context, caller *tool.Caller, definition tool.Integration) (*tool.Listing, error) {
+	a.pool.Forgive(definition.Name)
+	defer a.pool.Forgive(definition.Name)
+	return a.pool.List(ctx, catalog.NewIntegration(catalog.Parts{Integration: definition}, nil, nil, nil), caller)
+}
+
+// adoptable reports whether a redirect stays with the origin that the user named, and taking it
+// would not turn a variable's value or a credential into a part of the stored URL.
+func adoptable(moved *egress.RedirectError, endpoint tool.Endpoint) bool {
+	own, err := url.Parse(endpoint.URL)
+	return err == nil && strings.Trim(moved.From.Path, "/") == strings.Trim(own.Path, "/") && tool.Origin(moved.To) == tool.Origin(own) &&
+		len(config.Variables(endpoint.URL)) == 0 && (endpoint.Auth.Query == "" || moved.To.RawQuery == "")
+}

@@ -1,0 +1,309 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/toolwell/toolwell/internal/format/config"
+	"github.com/toolwell/toolwell/internal/guard/egress"
+	"github.com/toolwell/toolwell/internal/guard/redact"
+	"github.com/toolwell/toolwell/internal/protocol/llm"
+	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/state/catalog"
+	"github.com/toolwell/toolwell/internal/state/credential"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+const (
+	examinedAtOnce    = 4
+	embeddingsTimeout = time.Minute
+)
+
+// The values of [Finding.Status].
+const (
+	Fine    = "ok"
+	Warning = "warning" // it works, for now or in part
+	Broken  = "error"
+)
+
+// Finding is the outcome of one of doctor's checks.
+type Finding struct {
+	// Check is home, key, config, daemon, integration, credential, variable or model.
+	Check   string `json:"check"`
+	Subject string `json:"subject"`
+	Status  string `json:"status"`
+	Message string `json:"message"`
+	// Fix is there unless all is fine.
+	Fix string `json:"fix,omitempty"`
+}
+
+// Fine returns f as a check that passed.
+func (f Finding) Fine(message string) Finding { return f.with(Fine, message, "") }
+
+// Warn returns f as something that works, but should be mended.
+func (f Finding) Warn(message, fix string) Finding { return f.with(Warning, message, fix) }
+
+// Fail returns f as something that is broken.
+func (f Finding) Fail(message, fix string) Finding { return f.with(Broken, message, fix) }
+
+func (f Finding) with(status, message, fix string) Finding {
+	f.Status, f.Message, f.Fix = status, message, fix
+	return f
+}
+
+// IsBroken reports whether the check failed.
+func (f Finding) IsBroken() bool { return f.Status == Broken }
+
+// KeyProbe lets whoever holds a key find out whether it is the one in use.
+type KeyProbe struct {
+	Sealed       []byte `json:"sealed"` // an empty value
+	FromVariable bool   `json:"fromVariable"`
+}
+
+const probePlace = "probe"
+
+// KeyProbe returns one for the workspace's key.
+func (a *Admin) KeyProbe() KeyProbe {
+	return KeyProbe{a.key.Seal(nil, probePlace), os.Getenv("TOOLWELL_KEY") != ""}
+}
+
+// Opens reports whether a key is the one in use.
+func (p KeyProbe) Opens(key *credential.Key) bool {
+	_, err := key.Open(p.Sealed, probePlace)
+	return err == nil
+}
+
+// Examine reaches each integration and model, and calls no tool. configFile names the file that
+// the integrations come from, if they do.
+func (a *Admin) Examine(ctx context.Context, caller *tool.Caller, configFile string) []Finding {
+	e := examination{admin: a, snapshot: a.live.Load(), caller: caller, configFile: configFile}
+	integrations := e.snapshot.Integrations
+	found := make([][]Finding, len(integrations)+1)
+	var group errgroup.Group
+	group.SetLimit(examinedAtOnce)
+	group.Go(func() error {
+		found[len(integrations)] = e.models(ctx)
+		return nil
+	})
+	for i, in := range integrations {
+		group.Go(func() error {
+			found[i] = e.integration(ctx, in)
+			return nil
+		})
+	}
+	_ = group.Wait() // failures are findings
+	return slices.Concat(found...)
+}
+
+type examination struct {
+	admin      *Admin
+	snapshot   *catalog.Snapshot
+	caller     *tool.Caller
+	configFile string
+}
+
+func (e examination) integration(ctx context.Context, in *catalog.Integration) []Finding {
+	f := Finding{Check: "integration", Subject: in.Name}
+	if !in.Enabled {
+		return []Finding{f.Fine("it is disabled, and was not checked")}
+	}
+	found := e.values(in)
+	if slices.ContainsFunc(found, Finding.IsBroken) {
+		return found
+	}
+	message, err := e.reach(ctx, in)
+	if err == nil {
+		return append(append(found, f.Fine(message)), e.pending(in.Name)...)
+	}
+	fix := fmt.Sprintf("mend that (`toolwell logs %s` has more), then run `toolwell sync %[1]s`; if it is not needed, `toolwell disable %[1]s`", in.Name)
+	switch code := tool.AsError(err).Code; {
+	case e.configFile != "":
+		fix = "mend that, or remove its entry from " + e.configFile
+	case code == tool.NeedsAuth:
+		f.Check, fix = "credential", "toolwell login "+in.Name
+	case len(in.Secrets) > 0:
+		fix += "; if its credential is refused, `toolwell secret set " + strings.Join(in.Secrets, "` or `toolwell secret set ") + "`"
+	}
+	return append(found, f.Fail(strings.TrimPrefix(err.Error(), in.Name+": "), fix))
+}
+
+// pending finds what waits for the user, as of the listing that was just made.
+func (e examination) pending(name string) (found []Finding) {
+	in, err := e.admin.find(name)
+	if err != nil {
+		return nil // it was removed meanwhile
+	}
+	f, stale := Finding{Check: "integration", Subject: name}, 0
+	if waiting := len(held(in)); waiting > 0 {
+		found = append(found, f.Warn(fmt.Sprint("tools that are hidden until you review them: ", waiting), "toolwell policy "+name))
+	}
+	for _, t := range in.Tools {
+		if saved := in.Notes[t.Name].Wording; saved != nil && !saved.Fits(t.Original) {
+			stale++
+		}
+	}
+	if stale > 0 {
+		found = append(found, f.Warn(fmt.Sprint("rewritten descriptions that are stale, and not served: ", stale), "toolwell descriptions next --integration "+name))
+	}
+	return found
+}
+
+// values checks each variable and secret that an integration cannot do without.
+func (e examination) values(in *catalog.Integration) (found []Finding) {
+	standIns := map[string]string{}
+	for _, name := range in.Variables {
+		standIns[name] = "x"
+	}
+	for _, name := range in.Secrets {
+		standIns[config.SecretPrefix+name] = "x"
+	}
+	if _, err := credential.Expand(in.Endpoint, standIns); err != nil {
+		return nil // no value would mend it, as reaching it will say
+	}
+	needed := func(name string) bool {
+		others := maps.Clone(standIns)
+		delete(others, name)
+		_, err := credential.Expand(in.Endpoint, others)
+		return err != nil
+	}
+	for _, name := range in.Secrets {
+		if _, stored := e.snapshot.Secrets[name]; stored || !needed(config.SecretPrefix+name) {
+			continue
+		}
+		fix := "toolwell secret set " + name
+		if e.configFile != "" {
+			fix = "a config file is served without stored secrets: use a variable, as ${NAME}"
+		}
+		found = append(found, Finding{Check: "credential", Subject: in.Name}.Fail("there is no secret named "+name, fix))
+	}
+	for _, name := range in.Variables {
+		if e.caller.Env[name] != "" || !needed(name) {
+			continue
+		}
+		f, export := Finding{Check: "variable", Subject: in.Name}, "export "+name+"=… where you or your agent run toolwell"
+		alone := &catalog.Integration{Variables: []string{name}}
+		alone.Endpoint.Command = "${" + name + "}"
+		switch expanded, err := e.admin.pool.Expand(alone, e.caller); {
+		case err != nil:
+			found = append(found, f.Fail("the variable "+name+" is not set", export))
+		case expanded.Command == "":
+			found = append(found, f.Warn("the variable "+name+" is empty", export))
+		default:
+			found = append(found, f.Warn("the variable "+name+" is not set here; the daemon has it from an earlier process, until it stops",
+				export+", or add the integration again with a stored secret"))
+		}
+	}
+	return found
+}
+
+// reach lists a server afresh. An API is only knocked at, since its tools change at `sync` alone.
+func (e examination) reach(ctx context.Context, in *catalog.Integration) (message string, err error) {
+	if in.Type.IsAPI() {
+		return e.knock(ctx, in)
+	}
+	e.admin.pool.Forgive(in.Name)
+	listing, err := e.admin.pool.List(ctx, in, e.caller)
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("it answers; tools: %d", len(listing.Tools.Items)), nil
+}
+
+// knock asks for the head of an API's root, without its credential. Any answer will do, from any of its origins.
+func (e examination) knock(ctx context.Context, in *catalog.Integration) (message string, err error) {
+	endpoint, err := e.admin.pool.Expand(in, e.caller)
+	if err != nil {
+		return "", err
+	}
+	addresses := endpoint.Origins
+	if endpoint.BaseURL != "" || len(addresses) == 0 {
+		addresses = []string{cmp.Or(endpoint.BaseURL, endpoint.URL)}
+	}
+	reach := in.Reach
+	if e.snapshot.Settings.PrivateNetwork {
+		reach = tool.Private
+	}
+	for _, address := range addresses {
+		if err = head(ctx, address, reach, in.Timeout); err == nil {
+			return fmt.Sprintf("its host answers; tools: %d; none was called, so its credential is untried", len(in.Tools)), nil
+		}
+	}
+	return "", errors.New(redact.New(endpoint, nil)(err.Error()))
+}
+
+func head(ctx context.Context, address string, reach tool.Reach, timeout tool.Duration) error {
+	target, err := tool.ParseURL(address)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(timeout), fmt.Errorf("no answer within %s", timeout))
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodHead, tool.Origin(target), nil)
+	if err != nil {
+		return err
+	}
+	client := egress.Client(reach, target)
+	defer client.CloseIdleConnections()
+	response, err := client.Do(request)
+	if _, redirected := errors.AsType[*egress.RedirectError](err); redirected {
+		return nil
+	} else if err != nil {
+		return egress.Explain(ctx, err)
+	}
+	return response.Body.Close()
+}
+
+// models puts the smallest real request to each model that is set.
+func (e examination) models(ctx context.Context) (found []Finding) {
+	for _, m := range []struct {
+		tool.Model
+		prefix, nameSetting string
+		try                 func(context.Context, llm.Endpoint) error
+	}{
+		{e.snapshot.Settings.Model, "model", "model", tryChat},
+		{e.snapshot.Settings.Embeddings, "embeddings", "embeddings-model", tryEmbeddings},
+	} {
+		f := Finding{Check: "model", Subject: m.prefix + "-url"}
+		switch _, stored := e.snapshot.Secrets[m.Secret]; {
+		case m.URL == "" && m.Name == "":
+			continue
+		case m.URL == "":
+			f = f.Warn("it is not set, so "+m.Name+" is never asked", "toolwell settings "+f.Subject+" URL")
+		case m.Secret != "" && !stored:
+			f = f.Fail("there is no secret named "+m.Secret, "toolwell secret set "+m.Secret)
+		default:
+			f = f.Fine(m.URL + " answers")
+			if err := m.try(ctx, e.snapshot.Model(m.Model)); err != nil {
+				f = f.Fail(err.Error(), fmt.Sprintf("start it, or correct the settings %s-url, %s and %[1]s-secret; `toolwell settings %[1]s-url ''` turns it off", m.prefix, m.nameSetting))
+			}
+		}
+		found = append(found, f)
+	}
+	return found
+}
+
+// tryChat offers a function, which a model that cannot call any is refused for.
+func tryChat(ctx context.Context, chat llm.Endpoint) error {
+	_, err := chat.Ask(ctx, "Call the function.", "Ping.", []llm.Function{{Name: "ping", Description: "Answer a ping."}})
+	return err
+}
+
+func tryEmbeddings(ctx context.Context, embeddings llm.Endpoint) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, embeddingsTimeout, fmt.Errorf("no answer within %s", embeddingsTimeout))
+	defer cancel()
+	reply, err := embeddings.Post(ctx, "/embeddings", map[string]any{"model": embeddings.Name, "input": []string{"ping"}})
+	if err == nil && !rawjson.View(reply).Get("data.0.embedding.0").Exists() {
+		return fmt.Errorf("%s answered without a vector", embeddings.URL)
+	}
+	return err
+}

@@ -1,0 +1,42 @@
+package admin
+
+import (
+	"github.com/toolwell/toolwell/internal/guard/egress"
+	"github.com/toolwell/toolwell/internal/state/credential"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// checkHosted says why a team server will not have an integration, and which field of a manifest is the cause.
+func (a *Admin) checkHosted(definition tool.Integration) (field string, err error) {
+	e := definition.Endpoint
+	switch variables, _ := credential.Named(e); {
+	case !a.team:
+		return "", nil
+	case definition.Type == tool.Stdio || e.Command != "":
+		return "spec.type", tool.Errorf(tool.Denied, "a team server runs no commands; run that server elsewhere, and add its URL")
+	case e.File != "" && e.Upload == nil:
+		return "spec.file", tool.Errorf(tool.Denied, "a team server reads no files; `toolwell add FILE` uploads one, and a manifest can hold it as spec.document")
+	case len(variables) > 0:
+		return "spec", tool.Errorf(tool.Denied, "a team server reads no variables, such as %s; store the value with `toolwell secret set NAME`, and use --secret NAME", variables[0])
+	}
+	for _, address := range append([]string{e.URL, e.BaseURL}, e.Origins...) {
+		if err := egress.Foresee(address); err != nil {
+			return "spec", err
+		}
+	}
+	return "", nil
+}
+
+// permit says why a caller may not have an integration reached, before anything is sent.
+func (a *Admin) permit(caller *tool.Caller, definition tool.Integration) error {
+	if _, err := a.checkHosted(definition); err != nil || !a.team {
+		return err
+	}
+	_, secrets := credential.Named(definition.Endpoint)
+	for _, secret := range secrets {
+		if err := a.published.Load().checkUse(caller, secret); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,63 @@
+package admin
+
+import (
+	"cmp"
+
+	"github.com/toolwell/toolwell/internal/format/config"
+	"github.com/toolwell/toolwell/internal/guard/policy"
+	"github.com/toolwell/toolwell/internal/state/catalog"
+	"github.com/toolwell/toolwell/internal/state/credential"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// Match is the integration that reaches the endpoint of a definition. Its name is empty if none does.
+type Match struct {
+	Name string `json:"name"`
+	// Bytes is what the definitions of its exposed tools would take of an agent's context.
+	Bytes int `json:"bytes"`
+	// Unhidden are the paths of those of them that the definition hides.
+	Unhidden []string `json:"unhidden"`
+	// Variables are those that it needs of whoever calls.
+	Variables []string `json:"variables"`
+}
+
+// Match finds the integrations that reach some endpoints with the same arguments and credentials,
+// whether or not those have moved into secrets.
+func (a *Admin) Match(caller *tool.Caller, definitions []tool.Integration) []Match {
+	snapshot, matches := a.live.Load(), make([]Match, len(definitions))
+	values := map[string]string{}
+	for _, secret := range a.Secrets(caller) {
+		values[config.SecretPrefix+secret.Name] = snapshot.Secrets[secret.Name]
+	}
+	identity := func(e tool.Endpoint, dir string) string {
+		e.Dir, e.Path, e.Origins, e.SSE, e.Protocol = dir, "", nil, false, ""
+		return credential.Rewrite(e, func(text string) string {
+			expanded, _ := config.Expand(text, func(name string) (string, bool) { return cmp.Or(values[name], "${"+name+"}"), true })
+			return expanded
+		}).Fingerprint()
+	}
+	// A match would confirm a guess at a credential.
+	mayCompare := func(in *catalog.Integration) bool {
+		return !caller.Member || in.Verdict(caller).Exposed && len(in.Credentials)+len(in.Secrets) == 0
+	}
+	for i, asked := range definitions {
+		e := asked.Endpoint
+		allowed, _ := policy.Globs(asked.AllowedTools).Compile() // what cannot be read allows nothing
+		for _, in := range snapshot.Integrations {
+			if matches[i].Name != "" || !mayCompare(in) || asked.PerClient && !in.PerClient || identity(e, cmp.Or(e.Dir, in.Endpoint.Dir)) != identity(in.Endpoint, in.Endpoint.Dir) {
+				continue
+			}
+			match := &matches[i]
+			match.Name, match.Variables = in.Name, in.Variables
+			for n, exposed := range in.Exposed(caller) {
+				if t := in.Tools[n]; exposed {
+					match.Bytes += t.Size()
+					if !policy.Decide(&tool.Caller{}, &asked, &t.Tool, policy.Standing{NotAllowed: len(asked.AllowedTools) > 0 && !allowed(t.Name)}).Exposed {
+						match.Unhidden = append(match.Unhidden, t.Path)
+					}
+				}
+			}
+		}
+	}
+	return matches
+}

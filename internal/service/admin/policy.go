@@ -1,0 +1,192 @@
+package admin
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/toolwell/toolwell/internal/guard/policy"
+	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/search"
+	"github.com/toolwell/toolwell/internal/state/catalog"
+	"github.com/toolwell/toolwell/internal/store"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+const maxRules = 1000
+
+// decisions is a change of the rules and of the notes on tools, in the making.
+type decisions struct {
+	rules policy.Rules
+	notes map[string]tool.Notes // by integration
+}
+
+func (d *decisions) note(t *catalog.Tool, edit func(*tool.Note)) {
+	in := t.Integration
+	if d.notes[in.Name] == nil {
+		d.notes[in.Name] = tool.Notes{}
+		maps.Copy(d.notes[in.Name], in.Notes)
+	}
+	d.notes[in.Name].Edit(t.Name, edit)
+}
+
+// decide stores and publishes all that edit decides, or none of it. It restarts no upstream.
+func (a *Admin) decide(ctx context.Context, edit func(*decisions) error) error {
+	return a.change(ctx, func(ctx context.Context, tx *store.Workspace) error {
+		d := &decisions{rules: slices.Clone(a.rules), notes: map[string]tool.Notes{}}
+		if err := edit(d); err != nil {
+			return err
+		}
+		a.setRules(d.rules)
+		encoded := map[string][]byte{}
+		for name, notes := range d.notes {
+			parts := a.integrations[name].Parts
+			parts.Notes, encoded[name] = notes, rawjson.Marshal(notes)
+			a.integrations[name], _ = a.prepare(parts, 0)
+		}
+		return tx.PutPolicy(ctx, d.rules, encoded)
+	})
+}
+
+// findTool finds a tool, whether or not agents can reach it.
+func (a *Admin) findTool(ref string) (*catalog.Tool, error) {
+	snapshot := a.live.Load()
+	if t := snapshot.Tool(ref); t != nil {
+		return t, nil
+	}
+	var paths []string
+	for _, in := range snapshot.Integrations {
+		for _, t := range in.Tools {
+			paths = append(paths, t.Path)
+		}
+	}
+	return nil, tool.NoSuch("tool", ref, search.Nearest(ref, slices.Values(paths), 3), "`toolwell tools` shows them all")
+}
+
+// Effect is what came of blocking or unblocking a tool or a rule.
+type Effect struct {
+	// Ref is the tool's path, or the rule.
+	Ref string `json:"ref"`
+	// Matches counts the tools that it stands for, and Exposed those of them that agents can now reach.
+	Matches int `json:"matches"`
+	Exposed int `json:"exposed"`
+}
+
+// Block hides tools, each named or matched by a rule, or else exposes them: all of them or none.
+// Either takes a named tool off the review list.
+func (a *Admin) Block(ctx context.Context, refs []string, blocked bool) ([]Effect, error) {
+	var effects []Effect
+	err := a.decide(ctx, func(d *decisions) (err error) {
+		var tools []*catalog.Tool
+		for _, ref := range refs {
+			if policy.IsRule(ref) && a.live.Load().Tool(ref) == nil {
+				if err := d.rule(ref, blocked); err != nil {
+					return err
+				}
+				effects = append(effects, Effect{Ref: ref})
+				continue
+			}
+			t, err := a.findTool(ref)
+			if err != nil {
+				return err
+			}
+			tools, effects = append(tools, t), append(effects, Effect{Ref: t.Path})
+		}
+		for _, t := range tools {
+			d.note(t, func(note *tool.Note) {
+				release(note)
+				note.Switch = d.switchFor(t, blocked)
+			})
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i := range effects {
+		effects[i].count(a.live.Load())
+	}
+	return effects, nil
+}
+
+func (d *decisions) rule(rule string, wanted bool) error {
+	at, present := slices.BinarySearch(d.rules, rule)
+	switch err := policy.CheckRule(rule); {
+	case err != nil:
+		return err
+	case present && !wanted:
+		d.rules = slices.Delete(d.rules, at, at+1)
+	case !wanted:
+		return tool.NoSuch("rule", rule, nil, "`toolwell tools rules` shows them all. To expose a tool that something else hides, unblock it by its path")
+	case !present && len(d.rules) >= maxRules:
+		return tool.Errorf(tool.Conflict, "there are already %d rules; replace some with a wider one", maxRules)
+	case !present:
+		d.rules = slices.Insert(d.rules, at, rule)
+	}
+	return nil
+}
+
+// switchFor switches a tool on only if something would still hide it, so that later rules apply to it.
+func (d *decisions) switchFor(t *catalog.Tool, blocked bool) tool.Switch {
+	enabled := t.Integration.Integration
+	enabled.Enabled = true
+	switch {
+	case blocked:
+		return tool.Off
+	case policy.Decide(&tool.Caller{}, &enabled, &t.Tool, policy.Standing{Rule: t.Match(d.rules)}).Exposed:
+		return ""
+	}
+	return tool.On
+}
+
+func (e *Effect) count(snapshot *catalog.Snapshot) {
+	add := func(t *catalog.Tool) {
+		if e.Matches++; t.Verdict(&tool.Caller{}).Exposed {
+			e.Exposed++
+		}
+	}
+	if t := snapshot.Tool(e.Ref); t != nil {
+		add(t)
+		return
+	}
+	for _, in := range snapshot.Integrations {
+		for _, t := range in.Tools {
+			if t.Match(policy.Rules{e.Ref}) != "" {
+				add(t)
+			}
+		}
+	}
+}
+
+// Policy is all that is in effect.
+type Policy struct {
+	Rules []string `json:"rules"`
+	// Blocked and Allowed are the paths of the tools that are switched off and on.
+	Blocked []string `json:"blocked"`
+	Allowed []string `json:"allowed"`
+	// ReadOnly and HideNewTools name integrations.
+	ReadOnly     []string `json:"readOnly"`
+	HideNewTools []string `json:"hideNewTools"`
+}
+
+// Policy returns all that is in effect.
+func (a *Admin) Policy() Policy {
+	p := Policy{Rules: a.published.Load().rules}
+	for _, in := range a.live.Load().Integrations {
+		if in.ReadOnly {
+			p.ReadOnly = append(p.ReadOnly, in.Name)
+		}
+		if in.HideNewTools {
+			p.HideNewTools = append(p.HideNewTools, in.Name)
+		}
+		for _, t := range in.Tools {
+			switch t.Standing.Switch {
+			case tool.Off:
+				p.Blocked = append(p.Blocked, t.Path)
+			case tool.On:
+				p.Allowed = append(p.Allowed, t.Path)
+			}
+		}
+	}
+	return p
+}

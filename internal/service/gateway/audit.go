@@ -1,0 +1,68 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/state/audit"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// entryFor names the tool that a caller asked for, as far as there is one.
+func (g *Gateway) entryFor(caller *tool.Caller, ref string) audit.Entry {
+	if b := findBuiltin(caller, ref); b != nil {
+		return audit.Entry{Integration: tool.OutputIntegration, Tool: b.name, Path: b.path()}
+	}
+	if t := g.live.Load().Tool(qualify(caller, ref)); t != nil {
+		return audit.Entry{Integration: t.Integration.Name, Tool: t.Name, Path: t.Path}
+	}
+	return audit.Entry{Tool: g.Redact(ref)}
+}
+
+// record enters a call in the audit log.
+func (g *Gateway) record(caller *tool.Caller, began time.Time, entry audit.Entry, arguments rawjson.Value, result tool.Result, err error) {
+	entry.Action, entry.Outcome, entry.Bytes = audit.Call, audit.OutcomeOf(err), result.Size()
+	payloads := g.live.Load().Settings.AuditPayloads
+	switch {
+	case err == nil && result.IsError():
+		entry.Outcome = audit.Failed
+	case err == nil:
+	case errors.Is(err, context.Canceled):
+		entry.Detail = "cancelled"
+	case payloads || entry.Outcome == audit.Denied:
+		entry.Detail = g.Redact(strings.TrimSuffix(err.Error(), adviceToAgent))
+	default: // its text may quote the arguments or the result
+		entry.Detail = string(tool.AsError(err).Code)
+	}
+	if payloads {
+		entry.Arguments, entry.Result = g.pool.Redactor.JSON(arguments), result.ValueOrNil()
+	}
+	g.audit.Record(caller, began, entry)
+}
+
+// Redact removes the workspace's credentials from a text that has not come through the gateway.
+func (g *Gateway) Redact(text string) string { return g.pool.Redactor.Text(text) }
+
+// RedactJSON is [Gateway.Redact] for JSON, which stays valid.
+func (g *Gateway) RedactJSON(value rawjson.Value) rawjson.Value { return g.pool.Redactor.JSON(value) }
+
+// Sent counts the bytes that a face has put into an agent's context.
+func (g *Gateway) Sent(caller *tool.Caller, size int) { g.audit.Sent(caller, size) }
+
+// Listed counts a listing of Toolwell's own tools, against that of the tools which it stands for.
+func (g *Gateway) Listed(caller *tool.Caller, size int) {
+	snapshot := g.live.Load()
+	g.audit.Listed(caller, size, func() (direct int) {
+		for _, in := range visible(snapshot, caller) {
+			for _, t := range in.Tools {
+				if exposed(caller, t) {
+					direct += t.Size()
+				}
+			}
+		}
+		return direct
+	})
+}

@@ -1,0 +1,141 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"sync"
+	"weak"
+
+	"github.com/toolwell/toolwell/internal/payload/observe"
+	"github.com/toolwell/toolwell/internal/payload/shape"
+	"github.com/toolwell/toolwell/internal/payload/signature"
+	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/state/catalog"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// describedLineBytes is the room for the signature of a tool in full.
+const describedLineBytes = 1500
+
+// Hit is a tool in brief.
+type Hit struct {
+	Path        string `json:"path"`
+	Integration string `json:"integration"`
+	Tool        string `json:"tool"`
+	Description string `json:"description"`
+	Signature   string `json:"signature"`
+}
+
+// Description is a tool in full.
+type Description struct {
+	Hit
+	// Rewritten is the user's text, which listings show. Here the description is the upstream's, if it has one.
+	Rewritten    string        `json:"rewritten,omitempty"`
+	InputSchema  rawjson.Value `json:"inputSchema"`
+	OutputSchema rawjson.Value `json:"outputSchema,omitzero"`
+	// ObservedSchema fits the results seen so far, if the tool does not declare what they hold.
+	ObservedSchema rawjson.Value `json:"observedSchema,omitzero"`
+	// Fields describes those that a caller may choose for the result.
+	Fields      string        `json:"fields,omitempty"`
+	Annotations rawjson.Value `json:"annotations,omitzero"`
+	Abridged    *Abridged     `json:"abridged,omitzero"`
+}
+
+// Abridged names the saved output that holds all of a [Description] that was too large.
+type Abridged struct {
+	shape.Source
+	Next string `json:"next"`
+}
+
+// Describe returns all that is known of a tool.
+func (g *Gateway) Describe(ctx context.Context, caller *tool.Caller, ref string) (Description, error) {
+	if b := findBuiltin(caller, ref); b != nil {
+		return describe(b.path(), tool.OutputIntegration, b.tool(), nil), nil
+	}
+	t, err := g.resolve(ctx, caller, ref)
+	if err != nil {
+		return Description{}, err
+	}
+	d := describe(t.Path, t.Integration.Name, &t.Tool, g.observer.shape(t.Path))
+	if t.Description != t.Original.Description {
+		d.Description, d.Rewritten = cmp.Or(t.Original.Description, t.Description), t.Description
+	}
+	limit := g.Settings(caller).OutputLimit
+	if limit == 0 {
+		return d, nil
+	}
+	// A lower limit is meant for data. Held to it, ordinary tools would lose their schemas.
+	limit = max(limit, tool.DefaultSettings().OutputLimit)
+	if whole := rawjson.Marshal(d); len(whole) > limit {
+		if source, err := g.save(ctx, caller, tool.Content{Structured: whole}); err == nil {
+			d.Abridged = &Abridged{source, howToGoOn(caller.Face, source.ID)}
+			d.abridge(limit)
+		}
+	}
+	return d, nil
+}
+
+func describe(path, integration string, t *tool.Tool, observed observe.Shape) Description {
+	d := Description{InputSchema: t.InputSchema(), OutputSchema: t.OutputSchema(), ObservedSchema: observed.Schema(), Annotations: t.Annotations}
+	line := readSignature(path, d.InputSchema, d.OutputSchema, d.ObservedSchema).Write(describedLineBytes, describedLineBytes)
+	d.Hit = Hit{Path: path, Integration: integration, Tool: t.Name, Description: cmp.Or(t.Description, t.Title), Signature: line}
+	if d.InputSchema == nil {
+		d.InputSchema = anyObject
+	}
+	if selectable, ok := t.Document.(tool.Selectable); ok {
+		d.Fields = selectable.Fields(t.Name)
+	}
+	return d
+}
+
+// abridge fits a description in size bytes. What it takes to make the call is the last to give way.
+func (d *Description) abridge(size int) {
+	over := func() int { return len(rawjson.Marshal(d)) - size }
+	schema := func(v *rawjson.Value, least int) { *v = signature.Abridge(*v, max(len(*v)-over(), least)) }
+	text := func(s *string, least int) { *s = within(*s, max(encodedLength(*s)-over(), least)) }
+	for _, least := range []int{size / 5, size / 20} {
+		schema(&d.OutputSchema, least)
+		schema(&d.ObservedSchema, least)
+		text(&d.Description, least)
+		text(&d.Fields, least)
+		schema(&d.InputSchema, 2*least)
+	}
+}
+
+func readSignature(path string, input, output, observed rawjson.Value) *signature.Signature {
+	if observed != nil {
+		output = observed
+	}
+	s := signature.Read(path, input, output)
+	s.Observed = observed != nil
+	return s
+}
+
+// signatureOf returns a tool in one line of TypeScript.
+func (g *Gateway) signatureOf(t *catalog.Tool) string { return g.linesOf(t)[usualLine] }
+
+// written holds the last writing of each tool's signature for as long as the tool is in use, since
+// building the schemas of ten tools of an API takes many times as long as a search.
+var written sync.Map // a *writing for each weak.Pointer[catalog.Tool]
+
+type writing struct {
+	observed string
+	lines    signatureLines
+}
+
+func (g *Gateway) linesOf(t *catalog.Tool) *signatureLines {
+	key, observed := weak.Make(t), g.observer.shape(t.Path)
+	if last, ok := written.Load(key); ok && last.(*writing).observed == string(observed) {
+		return &last.(*writing).lines
+	}
+	w := &writing{observed: string(observed)}
+	s := readSignature(t.Path, t.InputSchema(), t.OutputSchema(), observed.Schema())
+	for i, room := range lineBytes {
+		w.lines[i] = s.Write(len(t.Path)+room.size, len(t.Path)+room.most)
+	}
+	if _, replaced := written.Swap(key, w); !replaced {
+		runtime.AddCleanup(t, written.Delete, any(key))
+	}
+	return &w.lines
+}

@@ -1,0 +1,117 @@
+package gateway
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/yosida95/uritemplate/v3"
+
+	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/state/catalog"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// qualifier starts a URI that names its integration: "toolwell://<integration>/<its own URI>".
+// Any resource can be reached so; it is listed so if another integration has the same URI.
+const qualifier = "toolwell://"
+
+// directory is the prompts and resources of several integrations under one set of names.
+type directory struct {
+	integrations                  []*catalog.Integration
+	prompts, resources, templates section
+}
+
+type section struct {
+	items  []rawjson.Value
+	routes map[string]route
+}
+
+// route leads to an integration, and gives its own name for a prompt or resource.
+type route struct {
+	in   *catalog.Integration
+	name string
+}
+
+func newDirectory(integrations []*catalog.Integration) *directory {
+	d := &directory{integrations: integrations}
+	names := catalog.NewPaths()
+	for _, in := range integrations {
+		d.prompts.add(in, in.Offers().Prompts, "name", func(name string, _ bool) string {
+			path, _ := names.Assign(catalog.Owner{Integration: in.Name, Tool: name})
+			return path
+		})
+		unique := func(uri string, taken bool) string {
+			if taken {
+				return qualifier + in.Name + "/" + uri
+			}
+			return uri
+		}
+		d.resources.add(in, allowedOf(in, in.Offers().Resources, "uri"), "uri", unique)
+		d.templates.add(in, allowedOf(in, in.Offers().Templates, "uriTemplate"), "uriTemplate", unique)
+	}
+	return d
+}
+
+// allowedOf keeps the items of a list whose URI, in some field, is within allowedResources.
+func allowedOf(in *catalog.Integration, list tool.List, field string) tool.List {
+	list.Items = slices.DeleteFunc(slices.Clone(list.Items), func(item rawjson.Value) bool { return !in.AllowsResource(rawjson.Members(item).Text(field)) })
+	return list
+}
+
+func (s *section) add(in *catalog.Integration, list tool.List, field string, rename func(own string, taken bool) string) {
+	if s.routes == nil {
+		s.routes = map[string]route{}
+	}
+	for _, item := range list.Items {
+		fields := rawjson.Members(item)
+		own := fields.Text(field)
+		_, taken := s.routes[own]
+		name := rename(own, taken)
+		if name != own {
+			item = fields.With(field, rawjson.String(name)).Value()
+		}
+		s.items, s.routes[name] = append(s.items, item), route{in, own}
+	}
+}
+
+// resource finds the integration that a URI belongs to. One that is not listed, such as a link in a
+// tool's result, goes by template, else by scheme, else to the only integration with resources.
+func (d *directory) resource(uri string) (route, bool) {
+	if listed, ok := d.resources.routes[uri]; ok {
+		return listed, true
+	}
+	if listed, ok := d.templates.routes[uri]; ok {
+		return listed, true
+	}
+	scheme, _, _ := strings.Cut(uri, ":")
+	var withResources, sameScheme []*catalog.Integration
+	for _, in := range d.integrations {
+		if own, ok := strings.CutPrefix(uri, qualifier+in.Name+"/"); ok {
+			return route{in, own}, true
+		}
+		if !in.Declares("resources") {
+			continue
+		}
+		withResources = append(withResources, in)
+		uses := false
+		for _, item := range in.Offers().Templates.Items {
+			pattern := rawjson.Members(item).Text("uriTemplate")
+			if template, err := uritemplate.New(pattern); err == nil && template.Regexp().MatchString(uri) {
+				return route{in, uri}, true
+			}
+			uses = uses || strings.HasPrefix(pattern, scheme+":")
+		}
+		for _, item := range in.Offers().Resources.Items {
+			uses = uses || strings.HasPrefix(rawjson.Members(item).Text("uri"), scheme+":")
+		}
+		if uses {
+			sameScheme = append(sameScheme, in)
+		}
+	}
+	for _, candidates := range [][]*catalog.Integration{sameScheme, withResources} {
+		if len(candidates) == 1 {
+			return route{candidates[0], uri}, true
+		}
+	}
+	return route{}, false
+}

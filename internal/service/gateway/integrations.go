@@ -1,0 +1,100 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/toolwell/toolwell/internal/state/catalog"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// Integration is an integration as an agent sees it.
+type Integration struct {
+	Name        string   `json:"name"`
+	Description string   `json:"description"`
+	Tags        []string `json:"tags,omitempty"`
+	// Tools counts those that are exposed. It is nil until the integration has been listed.
+	Tools        *int   `json:"tools,omitzero"`
+	Instructions string `json:"instructions,omitempty"`
+	// Featured names its principal tools: the user's choice, or else its first few.
+	Featured []string `json:"-"`
+}
+
+func introduce(caller *tool.Caller, in *catalog.Integration) Integration {
+	const firstFew = 20
+	about := Integration{Name: in.Name, Description: in.Summary(), Tags: in.Tags, Instructions: in.Instructions()}
+	for _, name := range in.Featured {
+		if exposed(caller, cmp.Or(in.Tool(name), &catalog.Tool{Tool: tool.Tool{Name: name}, Integration: in})) {
+			about.Featured = append(about.Featured, name)
+		}
+	}
+	count := 0
+	for i, shown := range in.Exposed(caller) {
+		if !shown {
+			continue
+		}
+		if count++; len(in.Featured) == 0 && count <= firstFew {
+			about.Featured = append(about.Featured, in.Tools[i].Name)
+		}
+	}
+	if in.Listing != nil {
+		about.Tools = &count
+	}
+	return about
+}
+
+// Integrations returns those that a caller may reach, by priority. It starts nothing.
+func (g *Gateway) Integrations(caller *tool.Caller) []Integration {
+	var all []Integration
+	for _, in := range visible(g.live.Load(), caller) {
+		all = append(all, introduce(caller, in))
+	}
+	return all
+}
+
+// listed finds an integration, and starts it if its catalog is not known yet.
+func (g *Gateway) listed(ctx context.Context, caller *tool.Caller, name string) (*catalog.Integration, error) {
+	in, err := g.integration(caller, name)
+	if err != nil || in.Listing != nil {
+		return in, err
+	}
+	if err := g.pool.Start(ctx, in, caller, tool.Agent{}); err != nil {
+		return nil, err
+	}
+	return g.integration(caller, name)
+}
+
+// DescribeIntegration returns an integration with its server's instructions.
+func (g *Gateway) DescribeIntegration(ctx context.Context, caller *tool.Caller, name string) (Integration, error) {
+	in, err := g.listed(ctx, caller, name)
+	if err != nil {
+		return Integration{}, err
+	}
+	return introduce(caller, in), nil
+}
+
+// ToolsOf returns the exposed tools of one integration: all of them in their own order, or those
+// that match a query, best first.
+func (g *Gateway) ToolsOf(ctx context.Context, caller *tool.Caller, name, query string) ([]*tool.Tool, error) {
+	var tools []*tool.Tool
+	if name == tool.OutputIntegration {
+		for _, b := range builtins() {
+			tools = append(tools, b.tool())
+		}
+		return tools, nil
+	}
+	in, err := g.listed(ctx, caller, name)
+	if err != nil {
+		return nil, err
+	}
+	candidates := in.Tools
+	if query != "" {
+		candidates, _, _ = g.rank(ctx, caller, []*catalog.Integration{in}, query, len(in.Tools))
+	}
+	for _, t := range candidates {
+		if exposed(caller, t) {
+			tools = append(tools, &t.Tool)
+		}
+	}
+	return tools, nil
+}

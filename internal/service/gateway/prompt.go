@@ -1,0 +1,178 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/toolwell/toolwell/internal/format/manifest"
+	"github.com/toolwell/toolwell/internal/protocol/llm"
+	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
+	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/search"
+	"github.com/toolwell/toolwell/internal/state/catalog"
+	"github.com/toolwell/toolwell/internal/store"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+const openAIURL = "https://api.openai.com/v1"
+
+// LLMClients returns them all, by name.
+func (g *Gateway) LLMClients() []tool.LLMClient {
+	return slices.SortedFunc(maps.Values(g.live.Load().LLMClients), func(a, b tool.LLMClient) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// LLMClient finds one by name.
+func (g *Gateway) LLMClient(name string) (tool.LLMClient, error) {
+	all := g.live.Load().LLMClients
+	for _, spelling := range []string{name, manifest.SnakeCase(name)} {
+		if client, known := all[spelling]; known {
+			return client, nil
+		}
+	}
+	return tool.LLMClient{}, tool.NoSuch("LLMClient", name, search.Nearest(name, maps.Keys(all), 3), "the model names one, and `toolwell get llmclients` shows them all")
+}
+
+// Prompt is an LLMClient, readied for one prompt.
+type Prompt struct {
+	tool.LLMClient
+	// Caller can reach only the servers.
+	Caller *tool.Caller
+	// Servers are in order of priority. Skipped says why others could not be reached.
+	Servers []Server
+	Skipped []string
+
+	gateway  *Gateway
+	endpoint llm.Endpoint
+}
+
+// Server is an integration as a prompt has it.
+type Server struct {
+	ID                 int
+	Name, Instructions string
+	// Hidden holds the names of the tools that are not among Tools.
+	Tools  []*tool.Tool
+	Hidden []string
+	// Resources holds patterns for the URIs that can be read, if any can.
+	Resources []string
+}
+
+// Prompt finds an LLMClient, and makes sure of the catalogs of its integrations.
+func (g *Gateway) Prompt(ctx context.Context, caller tool.Caller, name string) (*Prompt, error) {
+	client, err := g.LLMClient(name)
+	if err != nil {
+		return nil, err
+	}
+	p := &Prompt{LLMClient: client, Caller: &caller, gateway: g}
+	caller.Face, caller.LLMClient = tool.FaceChat, client.Name
+	if p.endpoint, err = g.provider(&caller, client.Provider); err != nil {
+		return nil, err
+	}
+	if err := Prepay(ctx, &caller); err != nil {
+		return nil, err
+	}
+	listed := slices.DeleteFunc(visible(g.live.Load(), &caller), func(in *catalog.Integration) bool { return !slices.Contains(client.Integrations, in.Name) })
+	failures := make([]error, len(listed))
+	var freshening sync.WaitGroup
+	for i, in := range listed {
+		freshening.Go(func() { failures[i] = g.pool.Freshen(ctx, in, &caller) })
+	}
+	freshening.Wait()
+
+	caller.Scope = []string{}
+	for i, in := range listed {
+		if failures[i] != nil {
+			p.Skipped = append(p.Skipped, in.Name+" was skipped, since it could not be reached: "+strings.TrimPrefix(failures[i].Error(), in.Name+": "))
+		} else if in = g.live.Load().Integration(in.Name); in != nil {
+			caller.Scope = append(caller.Scope, in.Name)
+			p.Servers = append(p.Servers, serverOf(&caller, in))
+		}
+	}
+	return p, ctx.Err()
+}
+
+func serverOf(caller *tool.Caller, in *catalog.Integration) Server {
+	server := Server{ID: in.ID, Name: in.Name, Instructions: in.Instructions()}
+	for _, t := range in.Tools {
+		if exposed(caller, t) {
+			server.Tools = append(server.Tools, &t.Tool)
+		} else {
+			server.Hidden = append(server.Hidden, t.Name)
+		}
+	}
+	if in.Declares("resources") {
+		if server.Resources = in.AllowedResources; server.Resources == nil {
+			server.Resources = []string{"*"}
+		}
+	}
+	return server
+}
+
+func (g *Gateway) provider(caller *tool.Caller, name string) (llm.Endpoint, error) {
+	snapshot := g.live.Load()
+	provider, known := snapshot.Providers[name]
+	key, stored := snapshot.Secrets[provider.Secret]
+	if !known {
+		key, provider.URL = g.pool.OpenAI(caller)
+		if key == "" && provider.URL == "" {
+			return llm.Endpoint{}, tool.Errorf(tool.Unavailable, "the variable OPENAI_API_KEY is not set: set it where you run toolwell, or apply a Provider with a secret")
+		}
+		provider.URL, provider.Reach = strings.TrimSuffix(cmp.Or(provider.URL, openAIURL), "/"), tool.Loopback
+		if address, err := tool.ParseURL(provider.URL); err != nil || address.User != nil {
+			return llm.Endpoint{}, tool.Errorf(tool.Unavailable, "OPENAI_BASE_URL must start with http:// or https://, name a host, and hold no key")
+		}
+	} else if provider.Secret != "" && !stored {
+		return llm.Endpoint{}, tool.Errorf(tool.Unavailable, "the Provider %s has lost its secret: store it with `toolwell secret set %s`", name, provider.Secret)
+	}
+	if snapshot.Settings.PrivateNetwork {
+		provider.Reach = tool.Private
+	}
+	return llm.Endpoint{Model: tool.Model{URL: provider.URL}, Key: key, Reach: provider.Reach}, nil
+}
+
+// IsOpenAI reports whether the provider is that one, rather than one that is compatible with it.
+func (p *Prompt) IsOpenAI() bool { return p.Provider == tool.OpenAI || p.endpoint.URL == openAIURL }
+
+// Ask sends the provider a request for a chat completion.
+func (p *Prompt) Ask(ctx context.Context, body rawjson.Value) (*http.Response, error) {
+	return p.endpoint.Send(ctx, "/chat/completions", body)
+}
+
+// Count accounts for one answer of the model.
+func (p *Prompt) Count(input, output int64) { p.gateway.audit.Completed(p.Caller, input, output) }
+
+// ReadResource reads one of a server's resources.
+func (p *Prompt) ReadResource(ctx context.Context, server, uri string) (tool.Result, error) {
+	caller := *p.Caller
+	caller.Only = server
+	return p.gateway.Relay(ctx, &caller, tool.Request{Method: mcpwire.ReadResource, Params: rawjson.Object{}.With("uri", rawjson.String(uri))})
+}
+
+// Remember keeps a part of a conversation that its caller was not sent, among that caller's outputs.
+func (p *Prompt) Remember(ctx context.Context, id string, messages rawjson.Value) error {
+	return p.gateway.store.PutOutput(ctx, p.Caller.Name, store.Output{ID: id, Text: messages})
+}
+
+// Recall returns what was remembered, or nil.
+func (p *Prompt) Recall(ctx context.Context, id string) (rawjson.Value, error) {
+	output, err := p.gateway.store.Output(ctx, p.Caller.Name, id)
+	if output == nil || err != nil {
+		return nil, err
+	}
+	return output.Text, nil
+}
+
+// OutputTools returns those that read a saved result, under their paths.
+func OutputTools() (tools []*tool.Tool) {
+	for _, b := range builtins() {
+		if t := b.tool(); b.name != "get" {
+			t.Name = b.path()
+			tools = append(tools, t)
+		}
+	}
+	return tools
+}

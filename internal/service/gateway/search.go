@@ -1,0 +1,81 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/toolwell/toolwell/internal/search"
+	"github.com/toolwell/toolwell/internal/state/catalog"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+const (
+	defaultHits = 10
+	maxHits     = 100
+)
+
+// Query is a search for tools.
+type Query struct {
+	Query string `json:"query"`
+	// Prefix names the one integration to search.
+	Prefix string `json:"prefix,omitempty"`
+	Limit  int    `json:"limit,omitzero"`
+	// Overhead, if set, gives the bytes that a face adds to the reply for an integration that has hits.
+	Overhead func(integration string) int `json:"-"`
+}
+
+// Found is the answer to a [Query].
+type Found struct {
+	Total int   `json:"total"`
+	Items []Hit `json:"items"`
+	// Notes name the integrations that could not be searched, and any trouble with embeddings.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Search ranks the tools that a caller may reach.
+func (g *Gateway) Search(ctx context.Context, caller *tool.Caller, query Query) Found {
+	var found Found
+	scope := func() []*catalog.Integration {
+		if query.Prefix == "" {
+			return visible(g.live.Load(), caller)
+		}
+		in, err := g.integration(caller, query.Prefix)
+		if err != nil {
+			found.Notes = []string{err.Error()}
+			return nil
+		}
+		return []*catalog.Integration{in}
+	}
+	found.Notes = g.listUnlisted(ctx, caller, scope(), searchPatience)
+	tools, total, warning := g.rank(ctx, caller, scope(), query.Query, min(cmp.Or(max(query.Limit, 0), defaultHits), maxHits))
+	if found.Total = total; warning != "" {
+		found.Notes = append(found.Notes, warning)
+	}
+	found.fill(tools, g.linesOf, query.overhead(tools))
+	return found
+}
+
+func (q Query) overhead(hits []*catalog.Tool) (size int) {
+	counted := map[*catalog.Integration]bool{}
+	for _, t := range hits {
+		if q.Overhead != nil && !counted[t.Integration] {
+			size, counted[t.Integration] = size+q.Overhead(t.Integration.Name), true
+		}
+	}
+	return size
+}
+
+// rank warns if it had to do without embeddings that the settings call for.
+func (g *Gateway) rank(ctx context.Context, caller *tool.Caller, integrations []*catalog.Integration, query string, limit int) (_ []*catalog.Tool, total int, warning string) {
+	similarity, warning := g.embedder.similarity(ctx, g.live, caller, integrations, query)
+	shards, shown := make([]*search.Shard, len(integrations)), make([][]bool, len(integrations))
+	for i, in := range integrations {
+		shards[i], shown[i] = in.Index(), in.Exposed(caller)
+	}
+	hits, total := search.Hybrid(shards, query, similarity, func(h search.Hit) bool { return shown[h.Shard][h.Doc] }, limit)
+	tools := make([]*catalog.Tool, len(hits))
+	for i, h := range hits {
+		tools[i] = integrations[h.Shard].Tools[h.Doc]
+	}
+	return tools, total, warning
+}

@@ -1,0 +1,93 @@
+package gateway
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/toolwell/toolwell/internal/state/catalog"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+const (
+	listingsAtOnce = 4
+	// slowListing is how long one listing holds its place among those, and holds up a tool list.
+	slowListing = 5 * time.Second
+	// searchPatience is how long a search waits for one listing.
+	searchPatience = 20 * time.Second
+)
+
+// firstListing is the listing of an integration whose catalog is not known yet.
+type firstListing struct {
+	began   chan struct{}
+	beganAt time.Time
+	done    chan struct{}
+	err     error
+}
+
+// listUnlisted lists those integrations that never were, and says which of them failed. One that
+// has been at it for longer than patience goes on in the background.
+func (g *Gateway) listUnlisted(ctx context.Context, caller *tool.Caller, integrations []*catalog.Integration, patience time.Duration) (failures []string) {
+	listings := make([]*firstListing, len(integrations))
+	for i, in := range integrations {
+		if in.Listing == nil {
+			listings[i] = g.beginListing(context.WithoutCancel(ctx), caller, in)
+		}
+	}
+	for i, listing := range listings {
+		if listing == nil {
+			continue
+		}
+		if !listing.wait(ctx, patience) {
+			failures = append(failures, integrations[i].Name+": it has not listed its tools yet; try again in a while")
+		} else if listing.err != nil {
+			failures = append(failures, listing.err.Error())
+		}
+	}
+	return failures
+}
+
+func (g *Gateway) beginListing(ctx context.Context, caller *tool.Caller, in *catalog.Integration) *firstListing {
+	key := in.Name + " " + in.Fingerprint
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if listing := g.listings[key]; listing != nil {
+		return listing
+	}
+	listing := &firstListing{began: make(chan struct{}), done: make(chan struct{})}
+	g.listings[key] = listing
+	go func() {
+		g.slots <- struct{}{}
+		makeRoom := sync.OnceFunc(func() { <-g.slots })
+		defer makeRoom()
+		defer time.AfterFunc(slowListing, makeRoom).Stop()
+		listing.beganAt = time.Now()
+		close(listing.began)
+		_, listing.err = g.pool.List(ctx, in, caller)
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		delete(g.listings, key)
+		close(listing.done)
+	}()
+	return listing
+}
+
+// wait reports whether the listing has ended.
+func (l *firstListing) wait(ctx context.Context, patience time.Duration) bool {
+	select {
+	case <-l.began:
+	case <-ctx.Done():
+		return false
+	}
+	select {
+	case <-l.done:
+	case <-time.After(time.Until(l.beganAt.Add(patience))):
+	case <-ctx.Done():
+	}
+	select {
+	case <-l.done:
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,100 @@
+// Package catalog holds what a workspace offers as an immutable snapshot, so that reading it takes
+// no lock and touches no database.
+package catalog
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/toolwell/toolwell/internal/protocol/llm"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// Configuration is what a workspace has beside its integrations. Each map is by name.
+type Configuration struct {
+	Settings tool.Settings
+	// Secrets holds the users', in the clear.
+	Secrets    map[string]string
+	LLMClients map[string]tool.LLMClient
+	Providers  map[string]tool.Provider
+}
+
+// Snapshot is a workspace at one moment.
+type Snapshot struct {
+	Configuration
+	// Integrations are in order of priority, then of name.
+	Integrations []*Integration
+
+	byName   map[string]*Integration
+	byPath   map[string]*Tool
+	replaced chan struct{}
+}
+
+// NewSnapshot indexes integrations.
+func NewSnapshot(configuration Configuration, integrations []*Integration) *Snapshot {
+	tools := 0
+	for _, in := range integrations {
+		tools += len(in.Tools)
+	}
+	s := &Snapshot{
+		Configuration: configuration,
+		Integrations: slices.SortedFunc(slices.Values(integrations), func(a, b *Integration) int {
+			return cmp.Or(cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.Name, b.Name))
+		}),
+		byName:   map[string]*Integration{},
+		byPath:   make(map[string]*Tool, tools),
+		replaced: make(chan struct{}),
+	}
+	for _, in := range s.Integrations {
+		s.byName[in.Name] = in
+		for _, t := range in.Tools {
+			s.byPath[t.Path] = t
+			if short := alias(t.Path); short != t.Path && s.byPath[short] == nil {
+				s.byPath[short] = t
+			}
+		}
+	}
+	return s
+}
+
+// Integration finds an integration by name.
+func (s *Snapshot) Integration(name string) *Integration { return s.byName[name] }
+
+// Tool finds a tool by its path, its listed name, or "<integration>/<tool>".
+func (s *Snapshot) Tool(ref string) *Tool {
+	if integration, name, ok := strings.Cut(ref, "/"); ok && s.byName[integration] != nil {
+		return s.byName[integration].Tool(name)
+	}
+	return s.byPath[ref]
+}
+
+// ListedName is a tool's path or, if clients would find that too long, a shorter name for it.
+func (s *Snapshot) ListedName(t *Tool) string {
+	if short := alias(t.Path); s.byPath[short] == t {
+		return short
+	}
+	return t.Path
+}
+
+// Model returns one of the settings' models with its key.
+func (s *Snapshot) Model(m tool.Model) llm.Endpoint {
+	return llm.Endpoint{Model: m, Key: s.Secrets[m.Secret], Reach: tool.Private}
+}
+
+// Replaced is closed when a newer snapshot takes this one's place.
+func (s *Snapshot) Replaced() <-chan struct{} { return s.replaced }
+
+// Live holds a workspace's current snapshot.
+type Live struct{ current atomic.Pointer[Snapshot] }
+
+// Load returns the current snapshot.
+func (l *Live) Load() *Snapshot { return l.current.Load() }
+
+// Publish makes a snapshot the current one.
+func (l *Live) Publish(s *Snapshot) {
+	if old := l.current.Swap(s); old != nil {
+		close(old.replaced)
+	}
+}

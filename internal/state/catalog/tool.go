@@ -1,0 +1,52 @@
+package catalog
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/toolwell/toolwell/internal/guard/policy"
+	"github.com/toolwell/toolwell/internal/payload/validate"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// Tool is a tool with its place in the workspace.
+type Tool struct {
+	// Tool is as agents read it, with the user's wording; Original is as its upstream defines it.
+	tool.Tool
+	Original    *tool.Tool
+	Path        string
+	Integration *Integration
+	Standing    policy.Standing
+
+	schema atomic.Pointer[validate.Schema]
+	size   atomic.Int64
+}
+
+// Verdict says whether a caller may reach it.
+func (t *Tool) Verdict(caller *tool.Caller) policy.Verdict {
+	return policy.Decide(caller, &t.Integration.Integration, &t.Tool, t.Standing)
+}
+
+// Match returns the first rule that matches its path, its alias or the name that it had before hashing.
+func (t *Tool) Match(rules policy.Rules) string {
+	if len(rules) == 0 {
+		return ""
+	}
+	return rules.Match(slices.Compact([]string{alias(t.Path), t.Path, Owner{t.Integration.Name, t.Name}.Plain()})...)
+}
+
+// Size is that of its definition, in bytes.
+func (t *Tool) Size() int {
+	if t.size.Load() == 0 {
+		t.size.Store(int64(len(t.Definition().Value())))
+	}
+	return int(t.size.Load())
+}
+
+// Schema returns what checks its arguments, which is compiled at first use.
+func (t *Tool) Schema() *validate.Schema {
+	if t.schema.Load() == nil {
+		t.schema.Store(validate.Compile(t.InputSchema()))
+	}
+	return t.schema.Load()
+}

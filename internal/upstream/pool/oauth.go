@@ -1,0 +1,45 @@
+package pool
+
+import (
+	"cmp"
+	"net/http"
+	"strings"
+
+	"github.com/toolwell/toolwell/internal/guard/egress"
+	"github.com/toolwell/toolwell/internal/protocol/oauth"
+	"github.com/toolwell/toolwell/internal/state/catalog"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// OAuthClient returns an integration as an OAuth client, with a caller's variables.
+func (p *Pool) OAuthClient(in *catalog.Integration, caller *tool.Caller) (*oauth.Client, error) {
+	endpoint, err := p.Expand(in, caller)
+	if err != nil {
+		return nil, err
+	}
+	return p.oauthClient(in, in.Account(caller), endpoint), nil
+}
+
+func (p *Pool) oauthClient(in *catalog.Integration, account string, expanded tool.Endpoint) *oauth.Client {
+	return p.Accounts.Client(account, in.Type, expanded, p.ProviderHTTP(in, expanded))
+}
+
+// ProviderHTTP returns the way to an integration's provider: with its reach, and none of its headers.
+func (p *Pool) ProviderHTTP(in *catalog.Integration, expanded tool.Endpoint) *http.Client {
+	own, _ := tool.ParseURL(cmp.Or(expanded.BaseURL, expanded.URL)) // a spec in a file has none
+	return egress.Client(p.reach(in), own)
+}
+
+// Reset forgives an upstream and ends its sessions, once their calls in flight have ended.
+// A session belongs to whoever was signed in when it began.
+func (p *Pool) Reset(account string) {
+	name, _, _ := strings.Cut(account, "/")
+	p.mu.Lock()
+	for k, i := range p.instances {
+		if k.account == account {
+			i.retireLocked(nil)
+		}
+	}
+	p.mu.Unlock()
+	p.Forgive(name)
+}

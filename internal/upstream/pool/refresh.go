@@ -1,0 +1,43 @@
+package pool
+
+import (
+	"context"
+	"time"
+
+	"github.com/toolwell/toolwell/internal/state/catalog"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// refresh is the last attempt to list an upstream.
+type refresh struct {
+	name, fingerprint string
+	at                time.Time
+	failure           error
+}
+
+// Freshen lists an upstream if it never was, or if its catalog has outlived its cacheTtl. It fails
+// at once for one that could not be listed or started within the last minute.
+func (p *Pool) Freshen(ctx context.Context, in *catalog.Integration, caller *tool.Caller) error {
+	k, _ := p.keyOf(in, caller)
+	p.mu.Lock()
+	last, health := p.refreshes[k.account], *p.healthOf(k)
+	p.mu.Unlock()
+	if last == nil || last.fingerprint != k.fingerprint {
+		last = &refresh{}
+	}
+	switch age := time.Since(last.at); {
+	case time.Now().Before(health.retryAt):
+		return health.failure
+	case last.failure != nil && age < failureMemory:
+		return last.failure
+	case last.failure == nil && in.Listing != nil && (in.CacheTTL == nil || age < time.Duration(*in.CacheTTL)):
+		return nil
+	}
+	_, err := p.List(ctx, in, caller)
+	if err != nil && ctx.Err() == nil {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.refreshes[k.account] = &refresh{k.name, k.fingerprint, time.Now(), err}
+	}
+	return err
+}

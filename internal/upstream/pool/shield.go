@@ -1,0 +1,49 @@
+package pool
+
+import (
+	"context"
+	"slices"
+
+	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/tool"
+	"github.com/toolwell/toolwell/internal/upstream/source/openapi"
+)
+
+// shielded returns a way to an agent that keeps credentials out of what a server sends it in mid-call.
+func (p *Pool) shielded(agent tool.Agent) tool.Agent {
+	if progress := agent.Progress; progress != nil {
+		agent.Progress = func(params rawjson.Object) { progress(p.Redactor.Object(params)) }
+	}
+	if notify := agent.Notify; notify != nil {
+		agent.Notify = func(method string, params rawjson.Object) { notify(method, p.Redactor.Object(params)) }
+	}
+	if ask := agent.Ask; ask != nil {
+		agent.Ask = func(ctx context.Context, method string, params rawjson.Value) (rawjson.Value, error) {
+			return ask(ctx, method, p.Redactor.JSON(params))
+		}
+	}
+	return agent
+}
+
+// redacted cleans all that an upstream says it offers.
+func (p *Pool) redacted(kind tool.Type, listing tool.Listing) *tool.Listing {
+	r := &p.Redactor
+	for _, list := range []*tool.List{&listing.Tools, &listing.Prompts, &listing.Resources, &listing.Templates} {
+		list.Items = each(list.Items, r.Definition)
+	}
+	listing.ServerInfo, listing.Instructions, listing.Warnings = r.Definition(listing.ServerInfo), r.Text(listing.Instructions), each(listing.Warnings, r.Text)
+	if kind == tool.OpenAPI {
+		listing.Document = openapi.Redact(listing.Document, r.Definition)
+	} else {
+		listing.Document = r.Definition(listing.Document)
+	}
+	return &listing
+}
+
+func each[T any](items []T, clean func(T) T) []T {
+	items = slices.Clone(items)
+	for i, item := range items {
+		items[i] = clean(item)
+	}
+	return items
+}

@@ -1,0 +1,146 @@
+package mcp
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
+	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// maxRounds is how often one request may come back for more input.
+const maxRounds = 32
+
+// rootsGrace lets a server apply the roots that it asked for at its start, which nothing
+// acknowledges, before it gets its first call.
+const rootsGrace = 200 * time.Millisecond
+
+// Client is a connection to one server.
+type Client struct {
+	conn       *conn
+	child      *stdio      // nil for a URL
+	streamable *streamable // nil for any other transport
+	perClient  bool
+	about      tool.Listing // without the lists
+
+	settle      sync.Once
+	subscribing sync.Mutex // orders a legacy server's subscribe and unsubscribe
+	levelMu     sync.Mutex
+	logLevel    string // the lowest that a legacy server was asked for
+}
+
+var _ interface {
+	tool.Source
+	tool.Watcher
+	tool.RootsUser
+} = (*Client)(nil)
+
+func (c *Client) modern() bool { return c.about.Protocol == mcpwire.Modern }
+
+// Close ends the session, and the process if there is one.
+func (c *Client) Close() { c.conn.close() }
+
+// RootsChanged implements [tool.RootsUser].
+func (c *Client) RootsChanged() {
+	if c.perClient && !c.modern() {
+		go c.conn.tell(mcpwire.Message{Method: mcpwire.RootsChanged})
+	}
+}
+
+// Call implements [tool.Source]. Unless the agent repeats requests itself, it gets the answers
+// that the server asks for, and returns only a complete result.
+func (c *Client) Call(ctx context.Context, request tool.Request) (tool.Result, error) {
+	if !c.modern() {
+		c.settle.Do(func() { c.awaitRoots(ctx) })
+		c.lowerLogLevel(ctx, request)
+	}
+	for round := range maxRounds {
+		object, err := c.send(ctx, request, &exchange{agent: &request.Agent, timeout: request.Timeout})
+		if err != nil {
+			if failure := tool.AsError(err); failure.NotRun && round > 0 {
+				return tool.Result{}, tool.Errorf(tool.Unavailable, "%v", err) // its earlier rounds have run
+			}
+			return tool.Result{}, err
+		}
+		result := tool.Result{Object: mcpwire.WithMeta(object, mcpwire.MetaServerInfo, nil)}
+		if !result.NeedsInput() {
+			if result.Text("resultType") == "complete" {
+				result.Object = result.Without("resultType")
+			}
+			return result, nil
+		}
+		if request.Agent.Repeats {
+			return result, nil
+		}
+		answers, err := askAll(ctx, &request.Agent, result.Object.Object("inputRequests"))
+		if err != nil {
+			return tool.Result{}, err
+		}
+		request.Params = request.Params.With("inputResponses", answers.ValueOrNil()).With("requestState", result.Get("requestState"))
+	}
+	return tool.Result{}, tool.Errorf(tool.Unavailable, "the server still asks for input after %d rounds", maxRounds)
+}
+
+func (c *Client) send(ctx context.Context, request tool.Request, x *exchange) (rawjson.Object, error) {
+	if c.modern() {
+		return c.sendModern(ctx, request, x)
+	}
+	return c.conn.request(ctx, request.Method, request.Params, x)
+}
+
+func (c *Client) sendModern(ctx context.Context, request tool.Request, x *exchange) (rawjson.Object, error) {
+	// Extensions are left out: their methods are not routed.
+	var capabilities rawjson.Object
+	for _, declared := range request.Agent.Capabilities {
+		if declared.Name == "elicitation" || declared.Name == "sampling" || declared.Name == "roots" && c.perClient {
+			capabilities = append(capabilities, declared)
+		}
+	}
+	meta := request.Params.Object("_meta").
+		With(mcpwire.MetaVersion, rawjson.String(mcpwire.Modern)).
+		With(mcpwire.MetaCapabilities, capabilities.Value()).
+		With(mcpwire.MetaClientInfo, clientInfo())
+	if level := request.Agent.LogLevel; level != "" {
+		meta = meta.With(mcpwire.MetaLogLevel, rawjson.String(level))
+	}
+	if c.streamable != nil {
+		x.header = modernHeader(request.Method, request.Params, request.Tool)
+	}
+	return c.conn.request(ctx, request.Method, request.Params.With("_meta", meta.Value()), x)
+}
+
+func (c *Client) awaitRoots(ctx context.Context) {
+	c.conn.mu.Lock()
+	answered := c.conn.rootsAnswered
+	c.conn.mu.Unlock()
+	if answered == nil || !c.perClient {
+		return
+	}
+	select {
+	case <-answered:
+		pause(ctx, rootsGrace)
+	case <-time.After(noticeTimeout):
+	case <-ctx.Done():
+	}
+}
+
+// lowerLogLevel has a legacy server, which keeps one level for all, send what this agent wants.
+// Each agent's face drops what is below its own level.
+func (c *Client) lowerLogLevel(ctx context.Context, request tool.Request) {
+	level := request.Agent.LogLevel
+	if level == "" || !c.about.Declares("logging") {
+		return
+	}
+	c.levelMu.Lock()
+	defer c.levelMu.Unlock()
+	if c.logLevel != "" && mcpwire.Severity(c.logLevel) <= mcpwire.Severity(level) {
+		return
+	}
+	c.logLevel = level
+	params := rawjson.Object{{Name: "level", Value: rawjson.String(level)}}
+	if _, err := c.conn.request(ctx, mcpwire.SetLevel, params, &exchange{timeout: noticeTimeout}); err != nil {
+		c.conn.events.Log("setting the log level failed: " + err.Error())
+	}
+}

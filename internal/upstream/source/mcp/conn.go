@@ -1,0 +1,272 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
+	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// abandonedFor is how long a cancelled call still counts as in flight, so that a question that it
+// raised in its last moments is not put to the next agent.
+const abandonedFor = 2 * time.Second
+
+// noticeTimeout bounds the sending of a message that nobody waits for.
+const noticeTimeout = 5 * time.Second
+
+// A transport carries messages to a server, and hands those that come back to its conn.
+type transport interface {
+	// send delivers a message; x is nil unless it is a request. It may block until the reply is in.
+	send(ctx context.Context, m mcpwire.Message, x *exchange) error
+	close()
+}
+
+// conn matches a server's messages with the requests that they belong to.
+type conn struct {
+	transport transport
+	events    tool.Events
+	life      context.Context
+	end       context.CancelCauseFunc
+
+	mu        sync.Mutex
+	protocol  string
+	lastID    int64
+	pending   map[string]*exchange
+	questions map[string]context.CancelFunc // the server's open requests, by id
+	watchers  map[*watcher]bool
+	// owner is the agent that last used a per-client server. It is nil for a shared one.
+	owner *tool.Agent
+	// rootsAnswered is made when the server first asks for roots, and closed when it has its answer.
+	rootsAnswered chan struct{}
+}
+
+// exchange is a request in flight.
+type exchange struct {
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	id     rawjson.Value
+	serial int64
+	header http.Header
+	reply  chan mcpwire.Message
+
+	agent    *tool.Agent           // nil for a request of our own
+	notified func(mcpwire.Message) // set for a subscription
+
+	timeout   time.Duration
+	timer     *time.Timer
+	questions int // while any is open, the timer stands still
+}
+
+func newConn(events tool.Events, owner *tool.Agent) *conn {
+	c := &conn{
+		events: events, owner: owner,
+		pending: map[string]*exchange{}, questions: map[string]context.CancelFunc{}, watchers: map[*watcher]bool{},
+	}
+	c.life, c.end = context.WithCancelCause(context.Background())
+	return c
+}
+
+func (c *conn) revision() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.protocol
+}
+
+func (c *conn) setRevision(protocol string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.protocol = protocol
+}
+
+// request sends one request and waits for its result. The caller fills in what it needs of x.
+func (c *conn) request(ctx context.Context, method string, params rawjson.Object, x *exchange) (rawjson.Object, error) {
+	if err := c.open(ctx, x); err != nil {
+		return nil, err
+	}
+	defer x.cancel(nil)
+	if x.agent != nil && x.agent.Progress != nil {
+		params = mcpwire.WithMeta(params, mcpwire.MetaProgress, x.id)
+	}
+	err := c.transport.send(x.ctx, mcpwire.Message{ID: x.id, Method: method, Params: params.Value()}, x)
+	if err == nil {
+		select {
+		case reply := <-x.reply:
+			return resultOf(reply)
+		case <-x.ctx.Done():
+		}
+	}
+	if x.ctx.Err() == nil {
+		c.take(x.id)
+		return nil, err
+	}
+	select {
+	case reply := <-x.reply:
+		return resultOf(reply)
+	default:
+		c.abandon(method, x)
+		return nil, context.Cause(x.ctx)
+	}
+}
+
+func resultOf(reply mcpwire.Message) (rawjson.Object, error) {
+	if reply.Error != nil {
+		text := fmt.Sprintf("%s (error %d)", rawjson.Members(reply.Error).Text("message"), mcpwire.ErrorCode(reply.Error))
+		return nil, &tool.Error{Code: tool.Refused, Message: text, RPC: reply.Error}
+	}
+	if reply.Result.Kind() != '{' {
+		return nil, tool.Errorf(tool.Unavailable, "the server's result is not a JSON object")
+	}
+	return reply.Members(), nil
+}
+
+func (c *conn) open(ctx context.Context, x *exchange) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.life.Err() != nil {
+		return notRun(context.Cause(c.life))
+	}
+	c.lastID++
+	x.serial, x.id = c.lastID, strconv.AppendInt(nil, c.lastID, 10)
+	x.reply = make(chan mcpwire.Message, 1)
+	x.ctx, x.cancel = context.WithCancelCause(ctx)
+	if x.timeout > 0 {
+		x.timer = time.AfterFunc(x.timeout, func() {
+			x.cancel(tool.Errorf(tool.Unavailable,
+				"no answer within %s; the call was cancelled, but may have run. If it needs longer, raise the integration's timeout", x.timeout))
+		})
+	}
+	if c.owner != nil && x.agent != nil {
+		c.owner = x.agent
+	}
+	c.pending[string(x.id)] = x
+	return nil
+}
+
+// take ends the wait for an id, and returns its exchange if there was one.
+func (c *conn) take(id rawjson.Value) *exchange {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	x := c.pending[ourID(id)]
+	if x != nil {
+		delete(c.pending, string(x.id))
+		if x.timer != nil {
+			x.timer.Stop()
+		}
+	}
+	return x
+}
+
+func (c *conn) find(id rawjson.Value) *exchange {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.pending[ourID(id)]
+}
+
+// ourID reads one of our ids, which some servers return as a string.
+func ourID(id rawjson.Value) string {
+	if id.Kind() == '0' && !bytes.ContainsAny(id, ".eE") {
+		return string(id)
+	}
+	return rawjson.View(id).String()
+}
+
+// abandon tells the server that nobody waits for x any more.
+func (c *conn) abandon(method string, x *exchange) {
+	time.AfterFunc(abandonedFor, func() { c.take(x.id) })
+	if method != mcpwire.Initialize && method != mcpwire.Discover && c.life.Err() == nil {
+		go c.tell(mcpwire.Cancel(x.id, context.Cause(x.ctx).Error()))
+	}
+}
+
+// tell sends a notification or a response. If that fails there is nobody to report it to.
+func (c *conn) tell(m mcpwire.Message) {
+	ctx, cancel := context.WithTimeout(c.life, noticeTimeout)
+	defer cancel()
+	_ = c.transport.send(ctx, m, nil)
+}
+
+// receive takes one frame from the server. via is the request whose own stream carried it, if any.
+// It reports whether the frame was a message at all.
+func (c *conn) receive(frame []byte, via *exchange) bool {
+	messages, _, err := mcpwire.Parse(frame)
+	if err != nil {
+		return c.damaged(mcpwire.AsParseError(err), via)
+	}
+	for _, m := range messages {
+		switch {
+		case m.IsRequest():
+			c.question(m, via)
+		case !m.IsResponse():
+			c.notification(m, via)
+		case m.ID == nil && via != nil:
+			c.deliver(via.id, m)
+		case m.ID == nil:
+			c.events.Log("the server reports: " + string(m.Error))
+		default:
+			c.deliver(m.ID, m)
+		}
+	}
+	return true
+}
+
+func (c *conn) deliver(id rawjson.Value, reply mcpwire.Message) {
+	if x := c.take(id); x != nil {
+		x.reply <- reply
+	}
+}
+
+// damaged fails the exchange that an unreadable frame belongs to, and reports whether there is one.
+func (c *conn) damaged(failure *mcpwire.ParseError, via *exchange) bool {
+	if failure.ID != nil && failure.Method != "" {
+		go c.tell(failure.Reply())
+		return true
+	}
+	x := c.find(failure.ID)
+	if x == nil && via != nil && failure.Method == "" && failure.Code != mcpwire.CodeParse {
+		x = via
+	}
+	if x == nil {
+		return false
+	}
+	x.cancel(tool.Errorf(tool.Unavailable, "the call ran, but its answer cannot be passed on: %s", failure.Reason))
+	return true
+}
+
+var errClosed = tool.Errorf(tool.Unavailable, "the server was stopped before it answered")
+
+// fail ends every request in flight, and refuses later ones.
+func (c *conn) fail(cause error) {
+	c.mu.Lock()
+	first := c.life.Err() == nil
+	c.end(cause)
+	pending := c.pending
+	c.pending = map[string]*exchange{}
+	c.mu.Unlock()
+	if first && !errors.Is(cause, errClosed) {
+		c.events.Ended(cause)
+	}
+	for _, x := range pending {
+		if x.timer != nil {
+			x.timer.Stop()
+		}
+		x.cancel(cause)
+	}
+}
+
+func (c *conn) close() {
+	c.fail(errClosed)
+	c.transport.close()
+}
+
+// notRun marks a failure that came before the request could have run.
+func notRun(err error) *tool.Error {
+	return &tool.Error{Code: tool.Unavailable, Message: err.Error(), NotRun: true}
+}

@@ -1,0 +1,199 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
+	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// maxQuestions is how many requests of its own a server may have open.
+const maxQuestions = 256
+
+var (
+	errUnknownAsker = errors.New("this server is shared between agents, and its request names no call, " +
+		"so Toolwell cannot tell whom to ask; add the server with --per-client")
+	errSharedRoots = errors.New("a shared server is not offered an agent's roots; add the server with --per-client")
+	errNoAgent     = errors.New("the server asked for input, but the caller cannot answer questions; call the tool from an agent that can")
+)
+
+// addressee finds the agent that a message from the server is for, and the calls that may have
+// caused it. A message that names no call is for an agent only if no other could be meant.
+func (c *conn) addressee(via *exchange) (*tool.Agent, []*exchange) {
+	if via != nil && via.agent != nil {
+		return via.agent, []*exchange{via}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var calls []*exchange
+	var only *tool.Agent
+	for _, x := range c.pending {
+		if x.agent == nil {
+			continue
+		}
+		if c.owner == nil && only != nil && (only.ID == "" || only.ID != x.agent.ID) {
+			return nil, nil
+		}
+		if only = x.agent; x.ctx.Err() == nil {
+			calls = append(calls, x)
+		}
+	}
+	if len(calls) == 0 {
+		return c.owner, nil
+	}
+	return slices.MaxFunc(calls, func(a, b *exchange) int { return int(a.serial - b.serial) }).agent, calls
+}
+
+func (c *conn) notification(m mcpwire.Message, via *exchange) {
+	params := rawjson.Members(m.Params)
+	switch m.Method {
+	case mcpwire.Progress:
+		if x := c.find(params.Get(mcpwire.MetaProgress)); x != nil && x.agent != nil && x.agent.Progress != nil && x.ctx.Err() == nil {
+			x.agent.Progress(params)
+		}
+	case mcpwire.Log, mcpwire.ElicitationComplete:
+		if agent, _ := c.addressee(via); agent != nil && agent.Notify != nil {
+			agent.Notify(m.Method, params)
+		} else if m.Method == mcpwire.Log {
+			c.events.Log(params.Text("level") + ": " + rawjson.View(params.Get("data")).String())
+		}
+	case mcpwire.ToolsChanged:
+		c.events.Changed(tool.ToolList)
+	case mcpwire.PromptsChanged:
+		c.events.Changed(tool.PromptList)
+	case mcpwire.ResourcesChanged:
+		c.events.Changed(tool.ResourceList)
+	case mcpwire.Acknowledged, mcpwire.ResourceUpdated:
+		if x := c.find(params.Object("_meta").Get(mcpwire.MetaSubscription)); x != nil && x.notified != nil {
+			x.notified(m)
+		} else if m.Method == mcpwire.ResourceUpdated {
+			c.resourceUpdated(params)
+		}
+	case mcpwire.Cancelled:
+		c.mu.Lock()
+		cancel := c.questions[mcpwire.Key(params.Get("requestId"))]
+		c.mu.Unlock()
+		if cancel != nil {
+			cancel()
+		}
+	}
+}
+
+// question answers a request from a server of a legacy revision.
+func (c *conn) question(m mcpwire.Message, via *exchange) {
+	agent, calls := c.addressee(via)
+	ctx, cancel := context.WithCancel(c.life)
+	key, answered := mcpwire.Key(m.ID), func() {}
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.questions) >= maxQuestions {
+		cancel()
+		c.events.Log("dropped a request: the server has too many open")
+		return
+	}
+	c.questions[key] = cancel
+	shared := c.owner == nil
+	if m.Method == mcpwire.ListRoots && c.rootsAnswered == nil {
+		done := make(chan struct{})
+		c.rootsAnswered, answered = done, func() { close(done) }
+	}
+
+	go func() {
+		defer answered()
+		defer cancel()
+		reply, err := mcpwire.Message{ID: m.ID}, error(nil)
+		switch {
+		case m.Method == mcpwire.Ping:
+			reply.Result = rawjson.EmptyObject
+		case m.Method == mcpwire.ListRoots && shared:
+			err = errSharedRoots
+		case agent == nil:
+			err = errUnknownAsker
+		case m.Method == mcpwire.ListRoots: // roots are the agent's, not a call's
+			reply.Result, err = ask(ctx, agent, m.Method, m.Params)
+		default:
+			reply.Result, err = c.askDuring(ctx, calls, agent, m)
+		}
+		if err != nil {
+			c.events.Log(m.Method + " failed: " + err.Error())
+			if reply.Error = tool.AsError(err).RPC; reply.Error == nil {
+				reply.Error = mcpwire.NewError(mcpwire.CodeInternal, err.Error(), nil)
+			}
+		}
+		if ctx.Err() == nil {
+			c.tell(reply)
+		}
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		delete(c.questions, key)
+	}()
+}
+
+// askDuring asks on behalf of one of calls: their timeouts stand still meanwhile, and the question
+// is withdrawn once all of them have ended.
+func (c *conn) askDuring(ctx context.Context, calls []*exchange, agent *tool.Agent, m mcpwire.Message) (rawjson.Value, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if len(calls) > 0 {
+		go func() {
+			defer cancel()
+			for _, x := range calls {
+				select {
+				case <-x.ctx.Done():
+				case <-ctx.Done():
+				}
+			}
+		}()
+	}
+	c.countQuestion(calls, +1)
+	defer c.countQuestion(calls, -1)
+	return ask(ctx, agent, m.Method, m.Params)
+}
+
+func (c *conn) countQuestion(calls []*exchange, change int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, x := range calls {
+		switch x.questions += change; {
+		case x.timer == nil || x.ctx.Err() != nil:
+		case x.questions == 0:
+			x.timer.Reset(x.timeout)
+		default:
+			x.timer.Stop()
+		}
+	}
+}
+
+func ask(ctx context.Context, agent *tool.Agent, method string, params rawjson.Value) (rawjson.Value, error) {
+	if agent.Ask == nil {
+		return nil, &tool.Error{Code: tool.Unavailable, Message: errNoAgent.Error()}
+	}
+	return agent.Ask(ctx, method, params)
+}
+
+// askAll gets the answers that an "input_required" result asks for.
+func askAll(ctx context.Context, agent *tool.Agent, questions rawjson.Object) (rawjson.Object, error) {
+	if len(questions) > maxQuestions {
+		return nil, tool.Errorf(tool.Unavailable, "the server asked more than %d questions at once", maxQuestions)
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	answers := slices.Clone(questions)
+	var asking sync.WaitGroup
+	for i, question := range questions {
+		asking.Go(func() {
+			fields := rawjson.Members(question.Value)
+			answer, err := ask(ctx, agent, fields.Text("method"), fields.Get("params"))
+			if answers[i].Value = answer; err != nil {
+				cancel(tool.Errorf(tool.Unavailable, "the server needs an answer to %s: %v", fields.Text("method"), err))
+			}
+		})
+	}
+	asking.Wait()
+	return answers, context.Cause(ctx)
+}

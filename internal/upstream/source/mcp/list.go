@@ -1,0 +1,96 @@
+package mcp
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
+	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// maxListSize is the limit on all the pages of one list together.
+const maxListSize = 256 << 20
+
+// List implements [tool.Source]. Only a failure to list the tools is an error.
+func (c *Client) List(ctx context.Context) (*tool.Listing, error) {
+	listing := c.about
+	var err error
+	// Some servers have tools without declaring so.
+	if listing.Tools, err = c.list(ctx, mcpwire.ListTools, "tools"); err != nil && (c.about.Declares("tools") || tool.AsError(err).RPC == nil) {
+		return nil, err
+	}
+	listing.Tools.Items = slices.DeleteFunc(listing.Tools.Items, c.unusable)
+
+	for _, other := range []struct {
+		capability, method, field string
+		list                      *tool.List
+	}{
+		{"prompts", mcpwire.ListPrompts, "prompts", &listing.Prompts},
+		{"resources", mcpwire.ListResources, "resources", &listing.Resources},
+		{"resources", mcpwire.ListTemplates, "resourceTemplates", &listing.Templates},
+	} {
+		if !c.about.Declares(other.capability) {
+			continue
+		}
+		if *other.list, err = c.list(ctx, other.method, other.field); err == nil {
+			continue
+		}
+		switch refusal := tool.AsError(err).RPC; {
+		case refusal == nil:
+			return nil, err
+		case mcpwire.ErrorCode(refusal) != mcpwire.CodeMethodNotFound:
+			c.conn.events.Log(other.method + " failed: " + err.Error())
+		}
+	}
+	return &listing, nil
+}
+
+func (c *Client) unusable(definition rawjson.Value) bool {
+	if rawjson.View(definition).Get("name").Str == "" {
+		c.conn.events.Log("skipped a tool that has no name")
+		return true
+	}
+	if c.streamable == nil || !c.modern() {
+		return false
+	}
+	t := tool.Parse(definition)
+	err := mcpwire.CheckMarks(t.InputSchema())
+	if err != nil {
+		c.conn.events.Log(fmt.Sprintf("skipped the tool %q: %v", t.Name, err))
+	}
+	return err != nil
+}
+
+func (c *Client) list(ctx context.Context, method, field string) (tool.List, error) {
+	var list tool.List
+	var params rawjson.Object
+	seen, size := map[string]bool{}, 0
+	for {
+		page, err := c.send(ctx, tool.Request{Method: method, Params: params}, &exchange{})
+		if err != nil {
+			return tool.List{}, err
+		}
+		if size += len(page.Get(field)); size > maxListSize {
+			return tool.List{}, tool.Errorf(tool.Unavailable, "the answer to %s is over the limit of %d MiB", method, maxListSize>>20)
+		}
+		for _, item := range rawjson.Elements(page.Get(field)) {
+			if item.Kind() == '{' {
+				list.Items = append(list.Items, rawjson.Compact(item))
+			}
+		}
+		ttl, public := max(0, rawjson.View(page.Get("ttlMs")).Int()), page.Text("cacheScope") == "public"
+		if params != nil {
+			ttl, public = min(ttl, list.TTLMs), public && list.Public
+		}
+		list.TTLMs, list.Public = ttl, public
+
+		cursor := page.Text("nextCursor")
+		if cursor == "" || seen[cursor] {
+			return list, nil
+		}
+		seen[cursor] = true
+		params = rawjson.Object{{Name: "cursor", Value: page.Get("nextCursor")}}
+	}
+}

@@ -1,0 +1,104 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"maps"
+	"mime"
+	"net/http"
+	"strings"
+
+	"github.com/toolwell/toolwell/internal/guard/egress"
+	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+const eventStream = "text/event-stream"
+
+// remote is what the two HTTP transports share.
+type remote struct {
+	conn   *conn
+	client *http.Client
+	url    string
+}
+
+func (r *remote) do(ctx context.Context, method, target string, header http.Header, body []byte) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, target, bytes.NewReader(body))
+	if err != nil {
+		return nil, tool.Errorf(tool.Invalid, "the server's URL is not valid")
+	}
+	if body != nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	maps.Copy(request.Header, header)
+	response, err := r.client.Do(request)
+	if err == nil {
+		return response, nil
+	}
+	failure := tool.AsError(egress.Explain(context.WithoutCancel(ctx), err))
+	switch {
+	case ctx.Err() != nil:
+		return nil, tool.Errorf(tool.Unavailable, "the request was cut short, and may have run")
+	case failure.NotRun:
+		r.conn.events.Ended(nil)
+	case failure.Code == tool.Unavailable && failure.Cause == nil:
+		return nil, failure
+	}
+	return nil, &unreachable{failure}
+}
+
+// unreachable is a failure that no other way of asking would avoid.
+type unreachable struct{ cause *tool.Error }
+
+func (e *unreachable) Error() string { return e.cause.Error() }
+func (e *unreachable) Unwrap() error { return e.cause }
+
+// statusError is an HTTP failure that carries no answer to the request.
+type statusError struct {
+	status int
+	cause  *tool.Error
+}
+
+func (e *statusError) Error() string { return e.cause.Error() }
+func (e *statusError) Unwrap() error { return e.cause }
+
+func newStatusError(response *http.Response, body []byte) error {
+	const excerpt = 300
+	text := "the server answered HTTP " + response.Status
+	if mediaType(response) != "text/html" && len(bytes.TrimSpace(body)) > 0 {
+		text += ": " + strings.ToValidUTF8(string(bytes.TrimSpace(body[:min(len(body), excerpt)])), "")
+	}
+	if response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden {
+		return &unreachable{tool.Errorf(tool.Unavailable,
+			"%s; it needs a valid credential, such as --bearer --token-env NAME", text)}
+	}
+	return &statusError{status: response.StatusCode, cause: &tool.Error{Code: tool.Unavailable, Message: text}}
+}
+
+// readFailure reads the start of an error's body.
+func readFailure(response *http.Response) []byte {
+	body, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20)) // what arrived is explanation enough
+	return body
+}
+
+func mediaType(response *http.Response) string {
+	name, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
+	return name
+}
+
+// relay hands a stream's messages to the conn until the stream ends or done reports true.
+func (r *remote) relay(events *mcpwire.EventReader, via *exchange, done func() bool) {
+	for !done() {
+		event, err := events.Next()
+		if failure := mcpwire.AsParseError(err); failure != nil {
+			r.conn.damaged(failure, via)
+		} else if err != nil {
+			return
+		} else if event.Type == "" || event.Type == "message" {
+			r.conn.receive(event.Data, via)
+		}
+	}
+}
+
+func never() bool { return false }

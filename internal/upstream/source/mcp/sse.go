@@ -1,0 +1,67 @@
+package mcp
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// sse is the HTTP+SSE transport of 2024-11-05: one stream carries all that the server says, and
+// its first event names where to post.
+type sse struct {
+	remote
+	endpoint string
+}
+
+func openSSE(ctx context.Context, r remote) (*sse, error) {
+	t := &sse{remote: r}
+	r.conn.transport = t
+	defer context.AfterFunc(ctx, func() { r.conn.fail(errClosed) })()
+	response, err := r.do(r.conn.life, http.MethodGet, r.url, http.Header{"Accept": {eventStream}}, nil)
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(r.conn.life, func() { response.Body.Close() })
+	if response.StatusCode != http.StatusOK {
+		return nil, newStatusError(response, readFailure(response))
+	}
+	events := mcpwire.NewEventReader(response.Body)
+	first, err := events.Next()
+	if err != nil || first.Type != "endpoint" {
+		return nil, tool.Errorf(tool.Unavailable, "the server did not open an MCP event stream; check the URL")
+	}
+	origin := response.Request.URL
+	endpoint, err := origin.Parse(strings.TrimSpace(string(first.Data)))
+	if err != nil || endpoint.Scheme != origin.Scheme || !strings.EqualFold(endpoint.Host, origin.Host) {
+		return nil, tool.Errorf(tool.Denied, "the server wants messages sent to another origin, where its credentials must not go")
+	}
+	t.endpoint = endpoint.String()
+	go func() {
+		t.relay(events, nil, never)
+		t.conn.events.Ended(nil)
+		t.conn.fail(tool.Errorf(tool.Unavailable, "the server closed its event stream"))
+	}()
+	return t, nil
+}
+
+func (t *sse) send(ctx context.Context, m mcpwire.Message, _ *exchange) error {
+	response, err := t.do(ctx, http.MethodPost, t.endpoint, nil, m.Encode("", ""))
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	body := readFailure(response)
+	switch {
+	case response.StatusCode == http.StatusNotFound: // the session is gone
+		t.conn.events.Ended(nil)
+		return notRun(newStatusError(response, body))
+	case response.StatusCode >= http.StatusBadRequest:
+		return newStatusError(response, body)
+	}
+	return nil
+}
+
+func (t *sse) close() { t.client.CloseIdleConnections() }

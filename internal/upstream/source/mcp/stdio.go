@@ -1,0 +1,117 @@
+package mcp
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
+	"github.com/toolwell/toolwell/internal/system/process"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// How much of a server's output explains its failure.
+const (
+	tailLines   = 10
+	maxTailLine = 4096
+)
+
+// stdio is the transport to a child process.
+type stdio struct {
+	conn    *conn
+	process *process.Process
+	outbox  *mcpwire.Outbox
+	done    chan struct{}
+
+	mu   sync.Mutex
+	tail []string
+}
+
+func startStdio(c *conn, spec process.Spec) (*stdio, error) {
+	child, err := process.Start(spec)
+	if err != nil {
+		return nil, tool.Errorf(tool.Unavailable, "%v", err)
+	}
+	t := &stdio{conn: c, process: child, outbox: mcpwire.NewOutbox(child.Stdin), done: make(chan struct{})}
+	c.transport = t
+	go t.run()
+	return t, nil
+}
+
+func (t *stdio) run() {
+	defer close(t.done)
+	var stderr sync.WaitGroup
+	stderr.Go(t.readStderr)
+	for lines := mcpwire.NewLineReader(t.process.Stdout); ; {
+		line, err := lines.Next()
+		if failure := mcpwire.AsParseError(err); failure != nil {
+			if !t.conn.damaged(failure, nil) {
+				t.log("skipped a line: " + failure.Reason)
+			}
+		} else if err != nil {
+			break
+		} else if !t.conn.receive(line, nil) {
+			t.log(string(line[:min(len(line), maxTailLine)]))
+		}
+	}
+	t.process.Stop()
+	stderr.Wait()
+	t.conn.fail(t.explain("the server exited (" + t.process.ExitStatus() + ")"))
+}
+
+func (t *stdio) readStderr() {
+	reader := bufio.NewReaderSize(t.process.Stderr, maxTailLine)
+	for continued := false; ; {
+		line, more, err := reader.ReadLine()
+		if err != nil {
+			return
+		}
+		if !continued && len(line) > 0 {
+			t.log(string(line))
+		}
+		continued = more
+	}
+}
+
+func (t *stdio) log(line string) {
+	t.conn.events.Log(line)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.tail = append(t.tail[max(0, len(t.tail)+1-tailLines):], line)
+}
+
+// explain adds the server's last words to a failure.
+func (t *stdio) explain(failure string) *tool.Error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.tail) > 0 {
+		failure += "\nIts last output was:\n  " + strings.Join(t.tail, "\n  ")
+	}
+	return &tool.Error{Code: tool.Unavailable, Message: strings.ToValidUTF8(failure, "\uFFFD")}
+}
+
+func (t *stdio) send(ctx context.Context, m mcpwire.Message, _ *exchange) error {
+	err := t.outbox.Send(ctx, m.Line())
+	if !errors.Is(err, mcpwire.ErrNotWritten) {
+		return err
+	}
+	// The process is dead or deaf. Keep this request out of the failure of those that it had read.
+	t.conn.take(m.ID)
+	t.process.Stop()
+	select {
+	case <-t.done:
+		return notRun(context.Cause(t.conn.life))
+	case <-time.After(noticeTimeout):
+		return notRun(io.ErrClosedPipe)
+	}
+}
+
+func (t *stdio) close() {
+	t.process.Stop()
+	<-t.done
+	t.outbox.Close()
+}

@@ -1,0 +1,199 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"maps"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
+	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+const (
+	// defaultRetry is the pause before a broken stream is opened again, unless the server names one.
+	defaultRetry = time.Second
+	// lingerFor is how long a stream may outlast its answer.
+	lingerFor = 100 * time.Millisecond
+)
+
+// streamable is the Streamable HTTP transport, of both eras.
+type streamable struct {
+	remote
+	session atomic.Pointer[string]
+}
+
+func (t *streamable) header(accept string) http.Header {
+	header := http.Header{"Accept": {accept}}
+	if revision := t.conn.revision(); revision != "" {
+		header.Set(mcpwire.HeaderVersion, revision)
+	}
+	if session := t.session.Load(); session != nil {
+		header.Set(mcpwire.HeaderSession, *session)
+	}
+	return header
+}
+
+func (t *streamable) send(ctx context.Context, m mcpwire.Message, x *exchange) error {
+	if m.Method == mcpwire.Cancelled && t.conn.revision() == mcpwire.Modern {
+		return nil // closing the request's stream has said it
+	}
+	header := t.header("application/json, " + eventStream)
+	if x != nil {
+		maps.Copy(header, x.header)
+	}
+	posting, hangUp := context.WithCancel(context.WithoutCancel(ctx))
+	detach := context.AfterFunc(ctx, hangUp)
+	response, err := t.do(posting, http.MethodPost, t.url, header, m.Encode("", ""))
+	if err != nil {
+		detach()
+		hangUp()
+		return err
+	}
+	defer func() {
+		detach()
+		go drain(response.Body, hangUp)
+	}()
+	if response.StatusCode >= http.StatusBadRequest {
+		return t.refused(response, header.Get(mcpwire.HeaderSession) != "", x)
+	}
+	if session := response.Header.Get(mcpwire.HeaderSession); session != "" && m.Method == mcpwire.Initialize {
+		t.session.Store(&session)
+	}
+	switch {
+	case x == nil:
+		return nil
+	case mediaType(response) == eventStream:
+		return t.follow(mcpwire.NewEventReader(response.Body), x)
+	}
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		return tool.Errorf(tool.Unavailable, "the call may have run, but its answer was lost: %v", err)
+	}
+	if t.conn.receive(body, x); len(x.reply) == 0 && x.ctx.Err() == nil {
+		cause := tool.Errorf(tool.Unavailable, "the server answered HTTP %s with %q, which is not MCP; check the URL",
+			response.Status, cmp.Or(mediaType(response), "nothing"))
+		return &statusError{status: response.StatusCode, cause: cause}
+	}
+	return nil
+}
+
+// drain reads a body to its end, if that comes soon, so that its connection can be used again.
+func drain(body io.ReadCloser, hangUp func()) {
+	defer hangUp()
+	defer time.AfterFunc(lingerFor, hangUp).Stop()
+	_, _ = io.Copy(io.Discard, body)
+	body.Close()
+}
+
+func (t *streamable) refused(response *http.Response, inSession bool, x *exchange) error {
+	body := readFailure(response)
+	var reply mcpwire.Message
+	if messages, _, err := mcpwire.Parse(body); err == nil {
+		reply = messages[0]
+	}
+	code, status := mcpwire.ErrorCode(reply.Error), response.StatusCode
+	// The specification says 404. Many servers say 400, with no code of JSON-RPC's own.
+	if inSession && (status == http.StatusNotFound || status == http.StatusBadRequest && (code == 0 || code == mcpwire.CodeServer)) {
+		t.session.Store(nil)
+		t.conn.events.Ended(nil)
+		return notRun(newStatusError(response, body))
+	}
+	if x == nil || code == 0 || status == http.StatusUnauthorized || status == http.StatusForbidden {
+		return newStatusError(response, body)
+	}
+	_, err := resultOf(reply)
+	return &statusError{status: status, cause: tool.AsError(err)}
+}
+
+// follow reads a request's stream until its answer is in. A legacy server may close the stream
+// early and deliver the rest on another.
+func (t *streamable) follow(events *mcpwire.EventReader, x *exchange) error {
+	answered := func() bool { return len(x.reply) > 0 || x.ctx.Err() != nil }
+	lost := tool.Errorf(tool.Unavailable, "the server closed the connection before it answered; the call may have run")
+	for t.relay(events, x, answered); !answered(); {
+		if events.LastID == "" || t.conn.revision() == mcpwire.Modern || !pause(x.ctx, cmp.Or(events.Retry, defaultRetry)) {
+			return lost
+		}
+		var opened bool
+		if events, opened = t.get(x.ctx, events, x, answered, func() {}); !opened {
+			return lost
+		}
+	}
+	return nil
+}
+
+// get opens a stream where an earlier one left off, and relays it to its end.
+func (t *streamable) get(ctx context.Context, earlier *mcpwire.EventReader, via *exchange, done func() bool, opened func()) (*mcpwire.EventReader, bool) {
+	header := t.header(eventStream)
+	if earlier.LastID != "" {
+		header.Set("Last-Event-ID", earlier.LastID)
+	}
+	response, err := t.do(ctx, http.MethodGet, t.url, header, nil)
+	opened()
+	if err != nil {
+		return nil, false
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK || mediaType(response) != eventStream {
+		return nil, false
+	}
+	events := mcpwire.NewEventReader(response.Body)
+	events.LastID, events.Retry = earlier.LastID, earlier.Retry
+	t.relay(events, via, done)
+	return events, true
+}
+
+// listen keeps open the stream on which a legacy server speaks outside any request. It returns
+// when that stands, or soon if the server is slow to say so.
+func (t *streamable) listen(ctx context.Context) {
+	ctx, opened := context.WithTimeout(ctx, 250*time.Millisecond)
+	go func() {
+		events, ok := t.get(t.conn.life, &mcpwire.EventReader{}, nil, never, opened)
+		if !ok {
+			return // the stream is optional
+		}
+		for ok && pause(t.conn.life, max(events.Retry, defaultRetry)) {
+			events, ok = t.get(t.conn.life, events, nil, never, opened)
+		}
+		t.conn.events.Ended(nil) // announcements would go unheard from here on
+	}()
+	<-ctx.Done()
+}
+
+func (t *streamable) close() {
+	defer t.client.CloseIdleConnections()
+	if t.session.Load() == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	if response, err := t.do(ctx, http.MethodDelete, t.url, t.header("application/json"), nil); err == nil {
+		response.Body.Close()
+	}
+}
+
+// modernHeader makes the headers in which a request repeats its body.
+func modernHeader(method string, params rawjson.Object, called *tool.Tool) http.Header {
+	header := http.Header{mcpwire.HeaderVersion: {mcpwire.Modern}}
+	var schema rawjson.Value
+	if called != nil {
+		schema = called.InputSchema()
+	}
+	mcpwire.SetHeaders(header, method, params, schema)
+	return header
+}
+
+// pause waits, and reports whether ctx has lasted.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,123 @@
+package mcp
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
+	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// watcher is one agent's subscription to a resource of a legacy server.
+type watcher struct {
+	uri     string
+	updated func(rawjson.Object)
+}
+
+// Watch implements [tool.Watcher].
+func (c *Client) Watch(ctx context.Context, uri string, updated func(rawjson.Object)) error {
+	if c.modern() {
+		return c.listen(ctx, mcpwire.Filter{URIs: []string{uri}}, noticeTimeout, updated)
+	}
+	params := rawjson.Object{{Name: "uri", Value: rawjson.String(uri)}}
+	w := &watcher{uri: uri, updated: updated}
+	c.subscribing.Lock()
+	defer c.subscribing.Unlock()
+	if shared := c.conn.setWatcher(w, true); !shared {
+		if _, err := c.conn.request(ctx, mcpwire.Subscribe, params, &exchange{timeout: noticeTimeout}); err != nil {
+			c.conn.setWatcher(w, false)
+			return err
+		}
+	}
+	context.AfterFunc(ctx, func() {
+		c.subscribing.Lock()
+		defer c.subscribing.Unlock()
+		if shared := c.conn.setWatcher(w, false); !shared {
+			// If this fails, the updates that still come go to nobody.
+			_, _ = c.conn.request(c.conn.life, mcpwire.Unsubscribe, params, &exchange{timeout: noticeTimeout})
+		}
+	})
+	return nil
+}
+
+// setWatcher adds or removes w, and reports whether another watches the same resource.
+func (c *conn) setWatcher(w *watcher, present bool) (shared bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.watchers, w)
+	for other := range c.watchers {
+		shared = shared || other.uri == w.uri
+	}
+	if present {
+		c.watchers[w] = true
+	}
+	return shared
+}
+
+func (c *conn) resourceUpdated(params rawjson.Object) {
+	uri := params.Text("uri")
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for w := range c.watchers {
+		// An update may name a part of the resource that was subscribed to.
+		if uri == w.uri || strings.HasPrefix(uri, strings.TrimSuffix(w.uri, "/")+"/") {
+			w.updated(params)
+		}
+	}
+}
+
+// hearChanges asks a modern server to announce changes to its lists.
+func (c *Client) hearChanges(ctx context.Context) {
+	filter := mcpwire.Filter{
+		Tools:     c.about.Declares("tools.listChanged"),
+		Prompts:   c.about.Declares("prompts.listChanged"),
+		Resources: c.about.Declares("resources.listChanged"),
+	}
+	if !filter.Tools && !filter.Prompts && !filter.Resources {
+		return
+	}
+	if err := c.listen(c.conn.life, filter, time.Second, func(rawjson.Object) {}); err != nil && ctx.Err() == nil {
+		c.conn.events.Log("the server's changes will go unnoticed until it is listed again: " + err.Error())
+	}
+}
+
+// listen holds a subscription open until ctx ends. It returns when the server has acknowledged
+// it, or has not refused it within patience.
+func (c *Client) listen(ctx context.Context, filter mcpwire.Filter, patience time.Duration, updated func(rawjson.Object)) error {
+	request := tool.Request{Method: mcpwire.Listen, Params: rawjson.Object{{Name: "notifications", Value: rawjson.Marshal(filter)}}}
+	first := make(chan error, 1)
+	report := func(err error) {
+		select {
+		case first <- err:
+		default:
+		}
+	}
+	go func() {
+		for again := false; ; again = true {
+			acknowledged := make(chan struct{}, 1)
+			_, err := c.send(ctx, request, &exchange{notified: func(m mcpwire.Message) {
+				if m.Method == mcpwire.ResourceUpdated {
+					updated(mcpwire.WithMeta(rawjson.Members(m.Params), mcpwire.MetaSubscription, nil))
+				} else if len(acknowledged) == 0 {
+					acknowledged <- struct{}{}
+					report(nil)
+				}
+			}})
+			report(err)
+			if len(acknowledged) == 0 && again && ctx.Err() == nil {
+				c.conn.events.Ended(nil) // announcements would go unheard from here on
+			}
+			if len(acknowledged) == 0 || !pause(ctx, defaultRetry) {
+				return
+			}
+		}
+	}()
+	select {
+	case err := <-first:
+		return err
+	case <-time.After(patience):
+		return nil
+	}
+}

@@ -1,0 +1,51 @@
+// Package openapi makes a tool of each operation of an OpenAPI 3 or Swagger 2 spec.
+//
+// Listing reads the spec once, and boils it down to a document in one dialect: operations, and the
+// named schemas that they refer to. Tools' schemas and requests are built from that alone.
+package openapi
+
+import (
+	"context"
+
+	"github.com/toolwell/toolwell/internal/tool"
+	"github.com/toolwell/toolwell/internal/upstream/source/httpapi"
+)
+
+type source struct{ httpapi.Options }
+
+// Open returns the source for an API. It does no I/O.
+//
+// An error of its List has the code [tool.Refused] if what it read is a spec that cannot be used,
+// and [tool.Unavailable] if that is no spec, or out of reach.
+func Open(options httpapi.Options) tool.Source { return source{options} }
+
+func (s source) List(ctx context.Context) (*tool.Listing, error) {
+	files := newFiles(ctx, s.Options)
+	root, err := files.openSpec()
+	if err != nil {
+		return nil, err
+	}
+	return importSpec(ctx, s.Endpoint, files, root)
+}
+
+func (s source) Call(ctx context.Context, call tool.Request) (tool.Result, error) {
+	var op *operation
+	doc, ok := call.Tool.Document.(*document)
+	if ok {
+		op = doc.operation(call.Tool.Name)
+	}
+	if op == nil {
+		return tool.Result{}, tool.Errorf(tool.NotFound, "the stored spec has no operation %.200q; run `toolwell sync`", call.Tool.Name)
+	}
+	request, err := doc.request(ctx, op, s.Endpoint.BaseURL, call.Params.Object("arguments"))
+	if err != nil {
+		return tool.Result{}, tool.Errorf(tool.Invalid, "%v", err)
+	}
+	response, err := httpapi.Send(s.HTTP, request, call.Timeout)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	return result(op, response).WithHeaders(response.Headers()), nil
+}
+
+func (source) Close() {}
