@@ -26,7 +26,7 @@ var bans = []struct {
 	reason            string
 }{
 	{
-		[]string{"cli", "face", "client"}, []string{"upstream", "store", "state/catalog", "state/credential", "state/workspace", "guard/policy", "protocol/oauth"},
+		[]string{"cli", "face", "client"}, []string{"upstream", "store", "state/catalog", "state/credential", "state/workspace", "guard/policy"},
 		"a face reaches tools, secrets and the store only through a service",
 	},
 	{

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/toolwell/toolwell/internal/format/config"
+	"github.com/toolwell/toolwell/internal/protocol/oauth"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -114,7 +115,7 @@ func (o *authOptions) readClientSecret(ctx context.Context) (string, error) {
 	}
 	source := o.clientSecret
 	source.secret = o.token.secret
-	if err := o.client.Check(source != tokenSource{}); err != nil {
+	if err := oauth.CheckOptions(o.client, source != tokenSource{}); err != nil {
 		return "", usageError{err}
 	}
 	return source.read(ctx, "Client secret")

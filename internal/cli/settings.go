@@ -3,12 +3,12 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/toolwell/toolwell/internal/tool"
+	"github.com/toolwell/toolwell/internal/format/settings"
 )
 
 func (a *app) settingsCommand() *cobra.Command {
 	var help [][]string
-	for _, setting := range new(tool.Settings).List() {
+	for _, setting := range new(settings.Settings).List() {
 		help = append(help, []string{"", setting.Name, setting.Help})
 	}
 	return &cobra.Command{

@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/toolwell/toolwell/internal/face/api"
+	"github.com/toolwell/toolwell/internal/format/settings"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/service/admin"
 	"github.com/toolwell/toolwell/internal/service/gateway"
@@ -75,11 +76,11 @@ func (c *Client) Logs(ctx context.Context, name string, lines int, follow bool, 
 }
 
 // Settings changes the given settings, if any, and returns them all.
-func (c *Client) Settings(ctx context.Context, changes map[string]string) (tool.Settings, error) {
+func (c *Client) Settings(ctx context.Context, changes map[string]string) (settings.Settings, error) {
 	if len(changes) == 0 {
-		return request[tool.Settings](ctx, c, c.starting, http.MethodGet, "/settings", nil)
+		return request[settings.Settings](ctx, c, c.starting, http.MethodGet, "/settings", nil)
 	}
-	return request[tool.Settings](ctx, c, c.starting, http.MethodPatch, "/settings", changes)
+	return request[settings.Settings](ctx, c, c.starting, http.MethodPatch, "/settings", changes)
 }
 
 // Integrations reports on every integration.

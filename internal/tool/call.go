@@ -2,6 +2,7 @@ package tool
 
 import (
 	"context"
+	"strconv"
 	"strings"
 	"time"
 
@@ -130,4 +131,13 @@ type Events struct {
 	// Ended says that the source takes no more calls. The cause is nil if nothing is wrong with
 	// the upstream, as when a session has expired.
 	Ended func(cause error)
+}
+
+// ParseOutputLimit checks a number of characters.
+func ParseOutputLimit(text string) (int, error) {
+	limit, err := strconv.Atoi(text)
+	if err != nil || limit < 0 {
+		return 0, Errorf(Invalid, "%q is not an output limit: give a number of characters, or 0 for none", text)
+	}
+	return limit, nil
 }

@@ -3,6 +3,7 @@ package tool
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"net/netip"
 	"net/url"
 	"strings"
 
@@ -80,4 +81,27 @@ func ParseURL(text string) (*url.URL, error) {
 func Origin(address *url.URL) string {
 	defaultPort := map[string]string{"http": ":80", "https": ":443"}[address.Scheme]
 	return address.Scheme + "://" + strings.TrimSuffix(strings.ToLower(address.Host), defaultPort)
+}
+
+// OAuth is what the user said of an OAuth client. What is left out is discovered.
+// Its JSON form is stored: add fields, but never rename one.
+type OAuth struct {
+	Issuer       string `json:"issuer,omitempty"`
+	AuthorizeURL string `json:"authorizeUrl,omitempty"`
+	TokenURL     string `json:"tokenUrl,omitempty"`
+	// ClientID may be the URL of a client ID metadata document.
+	ClientID   string `json:"clientId,omitempty"`
+	Scope      string `json:"scope,omitempty"`
+	Grant      string `json:"grant,omitempty"`
+	ClientAuth string `json:"clientAuth,omitempty"`
+}
+
+// IsSecureURL reports whether a URL is fit to be a provider's: https, or http on loopback.
+func IsSecureURL(text string) bool {
+	address, err := ParseURL(text)
+	if err != nil || address.User != nil || strings.Contains(text, "#") {
+		return false
+	}
+	ip, _ := netip.ParseAddr(address.Hostname())
+	return address.Scheme == "https" || ip.IsLoopback() || strings.EqualFold(address.Hostname(), "localhost")
 }

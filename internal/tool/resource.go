@@ -26,36 +26,3 @@ type Stamp struct {
 	Added    int64  `json:"added"`
 	Modified int64  `json:"modified"`
 }
-
-// OpenAI names the provider that is there without a manifest.
-const OpenAI = "openai"
-
-// LLMClient is a model with the tools of some integrations.
-type LLMClient struct {
-	Metadata
-	Stamp
-	Prompt
-	Integrations []string `json:"integrations"`
-	// ToolMode is [ModeAll] or [ModeExecute].
-	ToolMode  Mode `json:"toolMode"`
-	MaxRounds int  `json:"maxRounds"`
-}
-
-// Prompt is the model of an LLMClient, with what a request to it has unless it says otherwise.
-type Prompt struct {
-	Provider    string   `json:"provider,omitempty"`
-	Model       string   `json:"defaultModel,omitempty"`
-	Temperature *float64 `json:"defaultTemperature,omitzero"`
-	MaxTokens   *int     `json:"defaultMaxTokens,omitzero"`
-	System      string   `json:"defaultSystemRole,omitempty"`
-}
-
-// Provider is an OpenAI-compatible API.
-type Provider struct {
-	Metadata
-	Stamp
-	URL string `json:"url"`
-	// Secret names the stored secret that holds its key, if it needs one.
-	Secret string `json:"secret,omitempty"`
-	Reach  Reach  `json:"reach,omitempty"`
-}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"github.com/toolwell/toolwell/internal/face/code"
+	"github.com/toolwell/toolwell/internal/protocol/llm"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/service/gateway"
 	"github.com/toolwell/toolwell/internal/tool"
@@ -22,7 +23,7 @@ type Model struct {
 }
 
 // ModelOf lists an LLMClient.
-func ModelOf(client tool.LLMClient) Model {
+func ModelOf(client llm.Client) Model {
 	return Model{client.Name, "model", client.Added / 1000, "toolwell"}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/toolwell/toolwell/internal/format/config"
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
+	"github.com/toolwell/toolwell/internal/protocol/oauth"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -181,7 +182,7 @@ func (s *source) readAuth(spec authSpec) tool.Auth {
 	case scheme != tool.APIKey && spec.Header+spec.Query != "", spec.Header != "" && spec.Query != "":
 		s.Fail("spec.auth", "the type api_key takes a header or a query, and the others take neither")
 	case scheme == tool.OAuth2:
-		if err := auth.OAuth.Check(auth.Token != ""); err != nil {
+		if err := oauth.CheckOptions(auth.OAuth, auth.Token != ""); err != nil {
 			s.Fail("spec.auth.oauth", "%v (its fields are named as these flags of `add`)", err)
 		}
 	case auth.OAuth != tool.OAuth{}:

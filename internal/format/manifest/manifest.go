@@ -14,6 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/toolwell/toolwell/internal/protocol/llm"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -73,8 +74,8 @@ type Resource struct {
 	Name string
 
 	Integration *Integration
-	LLMClient   *tool.LLMClient
-	Provider    *tool.Provider
+	LLMClient   *llm.Client
+	Provider    *llm.Provider
 	Workspace   *Workspace
 
 	*source

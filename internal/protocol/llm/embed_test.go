@@ -37,7 +37,7 @@ func TestEmbedChecksTheReply(t *testing.T) {
 			_, _ = io.WriteString(w, `{"data":`+data+`}`)
 		}))
 		defer server.Close()
-		return Endpoint{Model: tool.Model{URL: server.URL}, Reach: tool.Private}.Embed(t.Context(), []string{"a", "b"})
+		return Endpoint{Model: Model{URL: server.URL}, Reach: tool.Private}.Embed(t.Context(), []string{"a", "b"})
 	}
 	for _, data := range []string{`[{"index":1,"embedding":[0,-1]},{"index":0,"embedding":[2,0]}]`, `[{"embedding":[2,0]},{"embedding":[0,-1]}]`} {
 		if vectors, err := embed(data); err != nil || string(vectors[0].Bytes)+string(vectors[1].Bytes) != "\x7f\x00\x00\x81" {

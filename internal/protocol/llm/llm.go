@@ -18,7 +18,7 @@ import (
 
 // Endpoint is a model, with the key of its API.
 type Endpoint struct {
-	tool.Model
+	Model
 	Key   string
 	Reach tool.Reach
 }

@@ -131,7 +131,7 @@ func (a *Accounts) Logout(name string) error {
 	return account.change(func(r *record) error {
 		account.heard.Store(nil)
 		s := r.State
-		*r = record{State: state{Binding: s.Binding, Needed: s.Needed || s.Provider.Grant == tool.AuthorizationCode}}
+		*r = record{State: state{Binding: s.Binding, Needed: s.Needed || s.Provider.Grant == AuthorizationCode}}
 		return nil
 	})
 }

@@ -48,8 +48,8 @@ func (c *Client) discover(ctx context.Context, heard *challenge) (Provider, erro
 			*heard = c.provoke(ctx)
 		}
 	}
-	given, grant := c.given, c.given.ImpliedGrant()
-	complete := given.TokenURL != "" && (given.AuthorizeURL != "" || grant == tool.ClientCredentials)
+	given, grant := c.given, impliedGrant(c.given)
+	complete := given.TokenURL != "" && (given.AuthorizeURL != "" || grant == ClientCredentials)
 
 	s := &search{Client: c}
 	var resource *resourceMetadata
@@ -90,19 +90,19 @@ func (c *Client) combine(server *serverMetadata, resource *resourceMetadata, cha
 	p := Provider{
 		Issuer: server.Issuer, SendsIssuer: server.SendsIssuer, RegistrationURL: server.RegistrationURL,
 		AuthorizeURL: cmp.Or(given.AuthorizeURL, server.AuthorizeURL), TokenURL: cmp.Or(given.TokenURL, server.TokenURL),
-		Grant: given.ImpliedGrant(), ClientAuth: cmp.Or(given.ClientAuth, tool.ClientAuthPost), Resource: resource.Resource,
+		Grant: impliedGrant(given), ClientAuth: cmp.Or(given.ClientAuth, ClientAuthPost), Resource: resource.Resource,
 		NeedsSecret: len(methods) > 0 && !slices.Contains(methods, "none"),
 	}
 	if given.ClientAuth == "" && slices.Contains(methods, "client_secret_basic") && !slices.Contains(methods, "client_secret_post") {
-		p.ClientAuth = tool.ClientAuthBasic
+		p.ClientAuth = ClientAuthBasic
 	}
 	if p.Resource == "" && c.kind == tool.MCP {
 		p.Resource = withoutQuery(c.endpoint.URL)
 	}
 	if p.Grant == "" {
-		p.Grant = tool.ClientCredentials
-		if p.AuthorizeURL != "" && (len(server.Grants) == 0 || slices.Contains(server.Grants, tool.AuthorizationCode)) {
-			p.Grant = tool.AuthorizationCode
+		p.Grant = ClientCredentials
+		if p.AuthorizeURL != "" && (len(server.Grants) == 0 || slices.Contains(server.Grants, AuthorizationCode)) {
+			p.Grant = AuthorizationCode
 		}
 	}
 	for _, scopes := range [][]string{strings.Fields(given.Scope), challenged, resource.Scopes} {
@@ -115,7 +115,7 @@ func (c *Client) combine(server *serverMetadata, resource *resourceMetadata, cha
 			return p, failf("the OAuth provider names an endpoint that is not https, which is allowed only on loopback; ask its operator")
 		}
 	}
-	if p.Grant == tool.ClientCredentials {
+	if p.Grant == ClientCredentials {
 		return p, nil
 	}
 
@@ -125,7 +125,7 @@ func (c *Client) combine(server *serverMetadata, resource *resourceMetadata, cha
 	}
 	switch {
 	case p.AuthorizeURL == "":
-		return p, failf("the OAuth provider publishes no sign-in page; give --authorize-url, or --grant %s", tool.ClientCredentials)
+		return p, failf("the OAuth provider publishes no sign-in page; give --authorize-url, or --grant %s", ClientCredentials)
 	case c.kind == tool.MCP && given.AuthorizeURL == "" && !slices.Contains(server.PKCEMethods, "S256"):
 		return p, failf("the OAuth provider does not say that it supports PKCE, which MCP requires; if it does, %s", byHand)
 	}

@@ -63,7 +63,7 @@ var ErrNoLogin = tool.Errorf(tool.NotFound, "no sign-in is waiting for this: it 
 
 // provider finds the provider, and checks that the client can be used with it.
 func (c *Client) provider(ctx context.Context, before state) (Provider, error) {
-	if err := c.given.Check(c.endpoint.Auth.Token != ""); err != nil {
+	if err := CheckOptions(c.given, c.endpoint.Auth.Token != ""); err != nil {
 		return Provider{}, err
 	}
 	p, err := c.discover(ctx, c.account.heard.Load())
@@ -98,7 +98,7 @@ func (c *Client) Login(ctx context.Context, redirectURI string) (*Login, error) 
 	if err != nil {
 		return nil, err
 	}
-	if p.Grant == tool.ClientCredentials {
+	if p.Grant == ClientCredentials {
 		return nil, c.account.inTurn(func() error {
 			_, err := c.asItself(ctx, state{Binding: c.binding, Provider: p})
 			return err
@@ -198,7 +198,7 @@ func (c *Client) redeemCode(begun attempt, query url.Values) (state, error) {
 		return state{}, failf("the redirect holds no code; %s", again)
 	}
 	s, failure := c.redeem(context.Background(), begun.Next, url.Values{
-		"grant_type": {tool.AuthorizationCode}, "code": {query.Get("code")}, "code_verifier": {begun.Verifier}, "redirect_uri": {begun.RedirectURI},
+		"grant_type": {AuthorizationCode}, "code": {query.Get("code")}, "code_verifier": {begun.Verifier}, "redirect_uri": {begun.RedirectURI},
 	})
 	if failure != nil {
 		return state{}, failure.cause

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/toolwell/toolwell/internal/rawjson"
-	"github.com/toolwell/toolwell/internal/tool"
 	"github.com/toolwell/toolwell/internal/version"
 )
 
@@ -35,7 +34,7 @@ func (c *Client) identity(s state) identity {
 // checkClient says why a provider would not know the client.
 func (c *Client) checkClient(p Provider) error {
 	switch {
-	case p.Grant == tool.ClientCredentials && c.endpoint.Auth.Token == "":
+	case p.Grant == ClientCredentials && c.endpoint.Auth.Token == "":
 		return failf("the OAuth provider has no sign-in page, only client credentials; add the integration with --oauth2 --client-id ID --client-secret-env NAME")
 	case c.given.ClientID == "" && p.RegistrationURL == "":
 		return failf("the OAuth provider does not register clients by itself; %s", ownClient)
@@ -61,7 +60,7 @@ func (c *Client) registration(ctx context.Context, p Provider, before state, red
 	request := map[string]any{
 		"client_name": "Toolwell", "software_version": version.Number, "application_type": "native",
 		"redirect_uris": []string{redirectURI}, "token_endpoint_auth_method": method,
-		"grant_types": []string{tool.AuthorizationCode, "refresh_token"}, "response_types": []string{"code"},
+		"grant_types": []string{AuthorizationCode, "refresh_token"}, "response_types": []string{"code"},
 	}
 	if len(p.Scopes) > 0 {
 		request["scope"] = strings.Join(p.Scopes, " ")

@@ -49,7 +49,7 @@ func (c *Client) redeem(ctx context.Context, s state, grant url.Values) (state, 
 	// Left to find the style itself, it would send the grant twice.
 	who := c.identity(s)
 	config := clientcredentials.Config{ClientID: who.ID, ClientSecret: who.Secret, TokenURL: s.Provider.TokenURL, EndpointParams: grant, AuthStyle: oauth2.AuthStyleInParams}
-	if who.Auth == tool.ClientAuthBasic && who.Secret != "" {
+	if who.Auth == ClientAuthBasic && who.Secret != "" {
 		config.AuthStyle = oauth2.AuthStyleInHeader
 	}
 	var connected atomic.Bool
@@ -88,7 +88,7 @@ func (c *Client) token(ctx context.Context) (string, error) {
 	switch {
 	case err != nil, s.Access == "" && c.automatic(), s.Access != "" && !passed(s.RenewAt):
 		return s.Access, err
-	case s.Access != "" && s.Refresh == "" && s.Provider.Grant == tool.AuthorizationCode:
+	case s.Access != "" && s.Refresh == "" && s.Provider.Grant == AuthorizationCode:
 		return s.Access, nil // whether it has run out is for the server to say
 	}
 	token, err := c.renew(ctx, s.Access)
@@ -129,7 +129,7 @@ func (c *Client) replace(ctx context.Context, s state) (_ state, err error) {
 		s.Needed = false // so that the provider is stored below
 	}
 	switch {
-	case s.Provider.Grant == tool.ClientCredentials:
+	case s.Provider.Grant == ClientCredentials:
 		return c.asItself(ctx, s)
 	case s.Refresh != "" && !s.Spent:
 		return c.refresh(ctx, s)
@@ -148,7 +148,7 @@ func (c *Client) replace(ctx context.Context, s state) (_ state, err error) {
 
 // asItself gets a token with the client's own credentials.
 func (c *Client) asItself(ctx context.Context, s state) (state, error) {
-	grant := url.Values{"grant_type": {tool.ClientCredentials}}
+	grant := url.Values{"grant_type": {ClientCredentials}}
 	if len(s.Provider.Scopes) > 0 {
 		grant.Set("scope", strings.Join(s.Provider.Scopes, " "))
 	}

@@ -100,7 +100,7 @@ func (c *Client) answered(token string, response *http.Response) error {
 		return nil
 	}
 	why := fmt.Sprintf("this needs the scope %.200q, which its token lacks (HTTP 403)", strings.Join(heard.scopes, " "))
-	if s.Provider.Grant == tool.ClientCredentials {
+	if s.Provider.Grant == ClientCredentials {
 		return failf("%s; the user can add the integration again with that in --scope", why)
 	}
 	c.account.hear(heard)
@@ -132,7 +132,7 @@ func (c *Client) challenged(ctx context.Context, heard challenge) error {
 // turnedAway deals with a 401 to a token that was just issued.
 func (c *Client) turnedAway(token string) error {
 	const why = "the server does not take a token that was just issued (HTTP 401)"
-	if s, _ := c.state(); s.Provider.Grant == tool.ClientCredentials { // it was read for the token
+	if s, _ := c.state(); s.Provider.Grant == ClientCredentials { // it was read for the token
 		return failf("%s; check --scope, and that the provider is this server's", why)
 	}
 	return cmp.Or(c.setNeeded(token, true), c.account.needsLogin(why))

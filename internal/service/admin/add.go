@@ -87,7 +87,7 @@ func check(definition tool.Integration) error {
 	case e.Auth.Scheme == tool.OAuth2 && kind == tool.Stdio:
 		fault = "OAuth is for a URL; give a command its credentials as variables"
 	case e.Auth.Scheme == tool.OAuth2:
-		return e.Auth.OAuth.Check(e.Auth.Token != "")
+		return oauth.CheckOptions(e.Auth.OAuth, e.Auth.Token != "")
 	default:
 		return nil
 	}

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/toolwell/toolwell/internal/format/settings"
+	"github.com/toolwell/toolwell/internal/protocol/llm"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/state/credential"
@@ -54,7 +56,7 @@ func (a *Admin) Workspace() string { return a.store.Name }
 func (a *Admin) place(kind, name string) string { return a.store.Name + "/" + kind + "/" + name }
 
 // Settings returns the workspace's settings.
-func (a *Admin) Settings() tool.Settings { return a.live.Load().Settings }
+func (a *Admin) Settings() settings.Settings { return a.live.Load().Settings }
 
 // Set changes settings, named and written as on the command line: all of them or none.
 func (a *Admin) Set(ctx context.Context, caller *tool.Caller, values map[string]string) error {
@@ -68,7 +70,7 @@ func (a *Admin) Set(ctx context.Context, caller *tool.Caller, values map[string]
 	})
 }
 
-func (a *Admin) settingsWith(caller *tool.Caller, values map[string]string) (tool.Settings, error) {
+func (a *Admin) settingsWith(caller *tool.Caller, values map[string]string) (settings.Settings, error) {
 	before := a.config.Settings
 	settings := before
 	for _, name := range slices.Sorted(maps.Keys(values)) {
@@ -79,7 +81,7 @@ func (a *Admin) settingsWith(caller *tool.Caller, values map[string]string) (too
 	if settings.PrivateNetwork && a.team {
 		return before, tool.Errorf(tool.Denied, "a team server reaches only the private ranges that its operator names with --allow-network")
 	}
-	for is, was := range map[*tool.Model]tool.Model{&settings.Model: before.Model, &settings.Embeddings: before.Embeddings} {
+	for is, was := range map[*llm.Model]llm.Model{&settings.Model: before.Model, &settings.Embeddings: before.Embeddings} {
 		switch {
 		case is.Secret == "" || is.Secret == was.Secret && (is.URL == was.URL || !a.team):
 		case !a.mayUse(caller, is.Secret):

@@ -13,6 +13,7 @@ import (
 	"github.com/toolwell/toolwell/internal/format/config"
 	"github.com/toolwell/toolwell/internal/format/manifest"
 	"github.com/toolwell/toolwell/internal/guard/egress"
+	"github.com/toolwell/toolwell/internal/protocol/llm"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/state/credential"
@@ -230,7 +231,7 @@ func (p applier) applyLLMClient(ctx context.Context, r manifest.Resource) (strin
 	switch provider, known := p.config.Providers[client.Provider]; {
 	case action == Unchanged:
 		return action, nil
-	case !known && (client.Provider != tool.OpenAI || p.team):
+	case !known && (client.Provider != llm.OpenAI || p.team):
 		r.Fail(r.PromptField("provider"), "there is no Provider named %.80q; apply one, with a baseUrl and a secret", client.Provider)
 	case known && p.team && p.checkUse(p.caller, provider.Secret) != nil:
 		r.Fail(r.PromptField("provider"), "%v", p.checkUse(p.caller, provider.Secret))

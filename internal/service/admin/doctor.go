@@ -266,7 +266,7 @@ func head(ctx context.Context, address string, reach tool.Reach, timeout tool.Du
 // models puts the smallest real request to each model that is set.
 func (e examination) models(ctx context.Context) (found []Finding) {
 	for _, m := range []struct {
-		tool.Model
+		llm.Model
 		prefix, nameSetting string
 		try                 func(context.Context, llm.Endpoint) error
 	}{

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/toolwell/toolwell/internal/format/manifest"
+	"github.com/toolwell/toolwell/internal/format/settings"
+	"github.com/toolwell/toolwell/internal/protocol/llm"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/search"
 	"github.com/toolwell/toolwell/internal/state/catalog"
@@ -49,8 +51,8 @@ func (s *state) resource(kind manifest.Kind, name string) (r manifest.Resource, 
 		r.Provider, exists = &provider, known
 	case manifest.KindWorkspace:
 		r.Workspace, exists = &manifest.Workspace{Settings: map[string]string{}, Rules: append([]string{}, s.rules...)}, true
-		settings, defaults := s.config.Settings, tool.DefaultSettings()
-		for i, setting := range settings.List() {
+		current, defaults := s.config.Settings, settings.Default()
+		for i, setting := range current.List() {
 			if setting.Value != defaults.List()[i].Value {
 				r.Workspace.Settings[setting.Name] = setting.Value
 			}
@@ -189,7 +191,7 @@ func (a *Admin) Delete(ctx context.Context, kind manifest.Kind, name string) (de
 		case manifest.KindLLMClient:
 			return drop(ctx, tx, kindLLMClient, a.config.LLMClients, deleted.Name)
 		case manifest.KindProvider:
-			if err := a.checkUnused(deleted.Name, func(c tool.LLMClient) bool { return c.Provider == deleted.Name }); err != nil {
+			if err := a.checkUnused(deleted.Name, func(c llm.Client) bool { return c.Provider == deleted.Name }); err != nil {
 				return err
 			}
 			return drop(ctx, tx, kindProvider, a.config.Providers, deleted.Name)
@@ -199,7 +201,7 @@ func (a *Admin) Delete(ctx context.Context, kind manifest.Kind, name string) (de
 	return deleted, err
 }
 
-func (s *state) checkUnused(name string, uses func(tool.LLMClient) bool) error {
+func (s *state) checkUnused(name string, uses func(llm.Client) bool) error {
 	var users []string
 	for _, client := range s.config.LLMClients {
 		if uses(client) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/toolwell/toolwell/internal/protocol/llm"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/search"
 	"github.com/toolwell/toolwell/internal/state/catalog"
@@ -99,7 +100,7 @@ func (a *Admin) Remove(ctx context.Context, name string) error {
 }
 
 func (a *Admin) delete(ctx context.Context, tx *store.Workspace, name string) error {
-	if err := a.checkUnused(name, func(c tool.LLMClient) bool { return slices.Contains(c.Integrations, name) }); err != nil {
+	if err := a.checkUnused(name, func(c llm.Client) bool { return slices.Contains(c.Integrations, name) }); err != nil {
 		return err
 	}
 	delete(a.integrations, name)

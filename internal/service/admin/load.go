@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/toolwell/toolwell/internal/format/settings"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/store"
@@ -28,12 +29,12 @@ func (a *Admin) load(ctx context.Context, tx *store.Workspace, revision int64) e
 	if revision == a.revision {
 		return nil
 	}
-	settings, err := tx.Settings(ctx)
+	stored, err := tx.Settings(ctx)
 	if err != nil {
 		return err
 	}
-	a.config.Settings = tool.DefaultSettings()
-	if err := unmarshal("the settings", settings, &a.config.Settings); err != nil {
+	a.config.Settings = settings.Default()
+	if err := unmarshal("the settings", stored, &a.config.Settings); err != nil {
 		return err
 	}
 	for _, part := range []func(context.Context, *store.Workspace) error{a.loadSecrets, a.loadResources, a.loadIntegrations} {

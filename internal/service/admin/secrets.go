@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/toolwell/toolwell/internal/guard/redact"
+	"github.com/toolwell/toolwell/internal/protocol/llm"
 	"github.com/toolwell/toolwell/internal/search"
 	"github.com/toolwell/toolwell/internal/store"
 	"github.com/toolwell/toolwell/internal/tool"
@@ -101,7 +102,7 @@ func (s *state) usersOf(secret string) map[string]string {
 			users["provider/"+provider.Name] = provider.Owner
 		}
 	}
-	for _, model := range []tool.Model{s.config.Settings.Model, s.config.Settings.Embeddings} {
+	for _, model := range []llm.Model{s.config.Settings.Model, s.config.Settings.Embeddings} {
 		// Of two owners, the one to keep is one who may not use it.
 		if other := users["settings"]; model.Secret == secret && (other == "" || other == Operator || s.grants[secret].covers(other)) {
 			users["settings"] = cmp.Or(model.Owner, Operator)

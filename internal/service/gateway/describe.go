@@ -7,6 +7,7 @@ import (
 	"sync"
 	"weak"
 
+	"github.com/toolwell/toolwell/internal/format/settings"
 	"github.com/toolwell/toolwell/internal/payload/observe"
 	"github.com/toolwell/toolwell/internal/payload/shape"
 	"github.com/toolwell/toolwell/internal/payload/signature"
@@ -66,7 +67,7 @@ func (g *Gateway) Describe(ctx context.Context, caller *tool.Caller, ref string)
 		return d, nil
 	}
 	// A lower limit is meant for data. Held to it, ordinary tools would lose their schemas.
-	limit = max(limit, tool.DefaultSettings().OutputLimit)
+	limit = max(limit, settings.Default().OutputLimit)
 	if whole := rawjson.Marshal(d); len(whole) > limit {
 		if source, err := g.save(ctx, caller, tool.Content{Structured: whole}); err == nil {
 			d.Abridged = &Abridged{source, howToGoOn(caller.Face, source.ID)}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/toolwell/toolwell/internal/format/settings"
 	"github.com/toolwell/toolwell/internal/payload/shape"
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
@@ -47,7 +48,7 @@ func (g *Gateway) Open(ctx context.Context) error {
 func (g *Gateway) Close() { g.observer.flush() }
 
 // Settings returns the workspace's settings as they apply to a caller.
-func (g *Gateway) Settings(caller *tool.Caller) tool.Settings {
+func (g *Gateway) Settings(caller *tool.Caller) settings.Settings {
 	settings := g.live.Load().Settings
 	if caller.OutputLimit != nil {
 		settings.OutputLimit = *caller.OutputLimit

@@ -22,24 +22,24 @@ import (
 const openAIURL = "https://api.openai.com/v1"
 
 // LLMClients returns them all, by name.
-func (g *Gateway) LLMClients() []tool.LLMClient {
-	return slices.SortedFunc(maps.Values(g.live.Load().LLMClients), func(a, b tool.LLMClient) int { return cmp.Compare(a.Name, b.Name) })
+func (g *Gateway) LLMClients() []llm.Client {
+	return slices.SortedFunc(maps.Values(g.live.Load().LLMClients), func(a, b llm.Client) int { return cmp.Compare(a.Name, b.Name) })
 }
 
 // LLMClient finds one by name.
-func (g *Gateway) LLMClient(name string) (tool.LLMClient, error) {
+func (g *Gateway) LLMClient(name string) (llm.Client, error) {
 	all := g.live.Load().LLMClients
 	for _, spelling := range []string{name, manifest.SnakeCase(name)} {
 		if client, known := all[spelling]; known {
 			return client, nil
 		}
 	}
-	return tool.LLMClient{}, tool.NoSuch("LLMClient", name, search.Nearest(name, maps.Keys(all), 3), "the model names one, and `toolwell get llmclients` shows them all")
+	return llm.Client{}, tool.NoSuch("LLMClient", name, search.Nearest(name, maps.Keys(all), 3), "the model names one, and `toolwell get llmclients` shows them all")
 }
 
 // Prompt is an LLMClient, readied for one prompt.
 type Prompt struct {
-	tool.LLMClient
+	llm.Client
 	// Caller can reach only the servers.
 	Caller *tool.Caller
 	// Servers are in order of priority. Skipped says why others could not be reached.
@@ -67,7 +67,7 @@ func (g *Gateway) Prompt(ctx context.Context, caller tool.Caller, name string) (
 	if err != nil {
 		return nil, err
 	}
-	p := &Prompt{LLMClient: client, Caller: &caller, gateway: g}
+	p := &Prompt{Client: client, Caller: &caller, gateway: g}
 	caller.Face, caller.LLMClient = tool.FaceChat, client.Name
 	if p.endpoint, err = g.provider(&caller, client.Provider); err != nil {
 		return nil, err
@@ -131,11 +131,11 @@ func (g *Gateway) provider(caller *tool.Caller, name string) (llm.Endpoint, erro
 	if snapshot.Settings.PrivateNetwork {
 		provider.Reach = tool.Private
 	}
-	return llm.Endpoint{Model: tool.Model{URL: provider.URL}, Key: key, Reach: provider.Reach}, nil
+	return llm.Endpoint{Model: llm.Model{URL: provider.URL}, Key: key, Reach: provider.Reach}, nil
 }
 
 // IsOpenAI reports whether the provider is that one, rather than one that is compatible with it.
-func (p *Prompt) IsOpenAI() bool { return p.Provider == tool.OpenAI || p.endpoint.URL == openAIURL }
+func (p *Prompt) IsOpenAI() bool { return p.Provider == llm.OpenAI || p.endpoint.URL == openAIURL }
 
 // Ask sends the provider a request for a chat completion.
 func (p *Prompt) Ask(ctx context.Context, body rawjson.Value) (*http.Response, error) {

@@ -8,17 +8,18 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/toolwell/toolwell/internal/format/settings"
 	"github.com/toolwell/toolwell/internal/protocol/llm"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
 // Configuration is what a workspace has beside its integrations. Each map is by name.
 type Configuration struct {
-	Settings tool.Settings
+	Settings settings.Settings
 	// Secrets holds the users', in the clear.
 	Secrets    map[string]string
-	LLMClients map[string]tool.LLMClient
-	Providers  map[string]tool.Provider
+	LLMClients map[string]llm.Client
+	Providers  map[string]llm.Provider
 }
 
 // Snapshot is a workspace at one moment.
@@ -79,7 +80,7 @@ func (s *Snapshot) ListedName(t *Tool) string {
 }
 
 // Model returns one of the settings' models with its key.
-func (s *Snapshot) Model(m tool.Model) llm.Endpoint {
+func (s *Snapshot) Model(m llm.Model) llm.Endpoint {
 	return llm.Endpoint{Model: m, Key: s.Secrets[m.Secret], Reach: tool.Private}
 }
 

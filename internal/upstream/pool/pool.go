@@ -10,6 +10,7 @@ import (
 
 	"github.com/toolwell/toolwell/internal/format/config"
 	"github.com/toolwell/toolwell/internal/guard/redact"
+	"github.com/toolwell/toolwell/internal/protocol/llm"
 	"github.com/toolwell/toolwell/internal/protocol/oauth"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/state/catalog"
@@ -83,7 +84,7 @@ func (p *Pool) Notice(caller *tool.Caller) {
 func (p *Pool) OpenAI(caller *tool.Caller) (key, baseURL string) {
 	values := p.Variables.ResolveTogether([]string{"OPENAI_API_KEY", "OPENAI_BASE_URL"}, caller.Env)
 	if values[0] != "" {
-		p.Redactor.Keep(tool.OpenAI, values[0])
+		p.Redactor.Keep(llm.OpenAI, values[0])
 	}
 	return values[0], values[1]
 }

@@ -8,7 +8,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/toolwell/toolwell/internal/format/settings"
 	"github.com/toolwell/toolwell/internal/guard/policy"
+	"github.com/toolwell/toolwell/internal/protocol/llm"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -21,25 +23,25 @@ const (
 // llmSpec takes the model under config.prompt or directly under config, since manifests have both.
 type llmSpec struct {
 	Config struct {
-		tool.Prompt
-		Nested   tool.Prompt `json:"prompt"`
-		ToolMode string      `json:"toolMode,omitempty"`
+		llm.Defaults
+		Nested   llm.Defaults `json:"prompt"`
+		ToolMode string       `json:"toolMode,omitempty"`
 	} `json:"config"`
 	MCPClients []string `json:"mcpClients"`
 	ToolMode   string   `json:"toolMode"`
 	MaxRounds  int      `json:"maxToolRounds"`
 }
 
-func (s *source) readLLMClient(metadata tool.Metadata, node *yaml.Node) *tool.LLMClient {
+func (s *source) readLLMClient(metadata tool.Metadata, node *yaml.Node) *llm.Client {
 	spec := llmSpec{MaxRounds: defaultRounds}
 	s.decode(node, "spec", &spec)
-	nested, flat := spec.Config.Nested, spec.Config.Prompt
-	c := &tool.LLMClient{Metadata: metadata, Integrations: spec.MCPClients, MaxRounds: spec.MaxRounds, Prompt: tool.Prompt{
-		Provider: strings.TrimSpace(cmp.Or(nested.Provider, flat.Provider, tool.OpenAI)), Model: strings.TrimSpace(cmp.Or(nested.Model, flat.Model)),
+	nested, flat := spec.Config.Nested, spec.Config.Defaults
+	c := &llm.Client{Metadata: metadata, Integrations: spec.MCPClients, MaxRounds: spec.MaxRounds, Defaults: llm.Defaults{
+		Provider: strings.TrimSpace(cmp.Or(nested.Provider, flat.Provider, llm.OpenAI)), Model: strings.TrimSpace(cmp.Or(nested.Model, flat.Model)),
 		Temperature: cmp.Or(nested.Temperature, flat.Temperature), MaxTokens: cmp.Or(nested.MaxTokens, flat.MaxTokens), System: cmp.Or(nested.System, flat.System),
 	}}
-	if strings.EqualFold(c.Provider, tool.OpenAI) {
-		c.Provider = tool.OpenAI
+	if strings.EqualFold(c.Provider, llm.OpenAI) {
+		c.Provider = llm.OpenAI
 	}
 	if c.Model == "" {
 		s.Fail(s.PromptField("defaultModel"), "is required")
@@ -67,9 +69,9 @@ func (s *source) PromptField(name string) string {
 	return "spec.config.prompt." + name
 }
 
-func llmSpecOf(c *tool.LLMClient) llmSpec {
+func llmSpecOf(c *llm.Client) llmSpec {
 	spec := llmSpec{MCPClients: c.Integrations, ToolMode: string(c.ToolMode), MaxRounds: c.MaxRounds}
-	spec.Config.Nested = c.Prompt
+	spec.Config.Nested = c.Defaults
 	return spec
 }
 
@@ -79,14 +81,14 @@ type providerSpec struct {
 	PrivateNetwork bool   `json:"privateNetwork,omitzero"`
 }
 
-func (s *source) readProvider(metadata tool.Metadata, node *yaml.Node) *tool.Provider {
+func (s *source) readProvider(metadata tool.Metadata, node *yaml.Node) *llm.Provider {
 	var spec providerSpec
 	s.decode(node, "spec", &spec)
 	if address, err := tool.ParseURL(spec.BaseURL); err != nil || address.User != nil || strings.ContainsAny(spec.BaseURL, "?#") {
 		s.Fail("spec.baseUrl", "must be the URL of an OpenAI-compatible API, such as https://api.openai.com/v1, with no key or query in it")
 	}
 	s.secretName("spec.secret", spec.Secret)
-	return &tool.Provider{Metadata: metadata, URL: strings.TrimSuffix(spec.BaseURL, "/"), Secret: spec.Secret, Reach: reachOf(spec.PrivateNetwork)}
+	return &llm.Provider{Metadata: metadata, URL: strings.TrimSuffix(spec.BaseURL, "/"), Secret: spec.Secret, Reach: reachOf(spec.PrivateNetwork)}
 }
 
 // Workspace is what belongs to no one resource.
@@ -101,7 +103,7 @@ func (s *source) readWorkspace(node *yaml.Node) *Workspace {
 	w := &Workspace{}
 	s.decode(node, "spec", w)
 	for name, value := range w.Settings {
-		if err := new(tool.Settings).Set(name, value); err != nil {
+		if err := new(settings.Settings).Set(name, value); err != nil {
 			s.Fail("spec.settings."+name, "%v", err)
 		}
 	}
