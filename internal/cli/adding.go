@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/face/api"
-	"github.com/toolwell/toolwell/internal/service/admin"
 	"github.com/toolwell/toolwell/internal/system/logbook"
 	"github.com/toolwell/toolwell/internal/tool"
 )
@@ -30,14 +30,14 @@ func (a *app) add(ctx context.Context, definition tool.Integration) error {
 	}
 	sayOfVariables(added)
 	err = a.done(map[string]any{"ok": true, "integration": added}, "%s", describeAdded(added, definition))
-	if err != nil || a.json || added.Status != admin.NeedsAuth {
+	if err != nil || a.json || added.Status != apitypes.StatusNeedsAuth {
 		return err
 	}
 	// A script or an agent may show nothing until the command has ended.
 	return a.login(ctx, added.Name, loginOptions{noWait: !isTerminal(os.Stderr)})
 }
 
-func sayOfVariables(added admin.Status) {
+func sayOfVariables(added apitypes.Integration) {
 	if len(added.Variables) > 0 {
 		say("Taken from your environment and never stored: %s. After a reboot, the process that calls must have it; "+
 			"a stored secret (`toolwell secret set`, --token-stdin or --env KEY=VALUE) outlasts one.", strings.Join(added.Variables, ", "))
@@ -58,8 +58,8 @@ func (a *app) upload(e *tool.Endpoint) (err error) {
 	return err
 }
 
-func describeAdded(added admin.Status, definition tool.Integration) string {
-	if added.Status == admin.NeedsAuth && added.Tools == 0 {
+func describeAdded(added apitypes.Integration, definition tool.Integration) string {
+	if added.Status == apitypes.StatusNeedsAuth && added.Tools == 0 {
 		return fmt.Sprintf("Added %s. Its tools are listed once you have signed in.", added.Name)
 	}
 	text := fmt.Sprintf("Added %s (%s) with %s. See them with `toolwell tools --integration %[1]s`.", added.Name, added.Type, count(added.Tools, "tool"))

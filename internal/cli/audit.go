@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/rawjson"
-	"github.com/toolwell/toolwell/internal/state/audit"
 )
 
 const sinceHelp = "only from this `time` on: 90m, 24h, 7d, a date, or a time in RFC 3339"
@@ -36,7 +36,7 @@ func (a *app) auditCommand() *cobra.Command {
 		filter := url.Values{}
 		filters.VisitAll(func(flag *pflag.Flag) { filter.Set(flag.Name, flag.Value.String()) })
 		if *follow {
-			err := a.daemon.FollowAudit(command.Context(), filter, func(entry audit.Entry) error {
+			err := a.daemon.FollowAudit(command.Context(), filter, func(entry apitypes.AuditEntry) error {
 				if a.json {
 					return write(string(rawjson.Marshal(entry)))
 				}
@@ -66,9 +66,9 @@ func (a *app) auditCommand() *cobra.Command {
 	return command
 }
 
-func entryRow(e audit.Entry) []string {
+func entryRow(e apitypes.AuditEntry) []string {
 	what, size := e.Action+" "+e.Integration, ""
-	if e.Action == audit.Call {
+	if e.Action == apitypes.ActionCall {
 		what, size = cmp.Or(e.Path, e.Tool), strconv.Itoa(e.Bytes)
 	}
 	return []string{e.Time.Local().Format(time.DateTime), e.Caller, e.Face, what, e.Outcome, milliseconds(e.Ms), size, e.Detail}
@@ -89,7 +89,7 @@ func (a *app) statsCommand() *cobra.Command {
 	return command
 }
 
-func describeStats(s audit.Stats) string {
+func describeStats(s apitypes.Stats) string {
 	parts := []string{"Since " + s.Since.Local().Format("2006-01-02 15:04") + "\n" + table([][]string{
 		{"Calls", fmt.Sprintf("%d, of which %d failed and %d were denied", s.Calls, s.Errors, s.Denied)},
 		{"Latency", fmt.Sprintf("p50 %s, p95 %s, p99 %s", milliseconds(s.Latency.P50), milliseconds(s.Latency.P95), milliseconds(s.Latency.P99))},
@@ -98,7 +98,7 @@ func describeStats(s audit.Stats) string {
 	})}
 	for _, list := range []struct {
 		title  string
-		groups []audit.Group
+		groups []apitypes.UsageGroup
 		tokens bool
 	}{{"INTEGRATION", s.Integrations, false}, {"TOOL", s.Tools, false}, {"CALLER", s.Callers, true}, {"LLMCLIENT", s.LLMClients, true}} {
 		rows := [][]string{{list.title, "CALLS", "ERRORS", "DENIED", "P50", "P99", "COMPLETIONS", "TOKENS IN", "TOKENS OUT"}}

@@ -20,7 +20,7 @@ import (
 	"github.com/toolwell/toolwell/internal/payload/shape"
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
-	"github.com/toolwell/toolwell/internal/service/gateway"
+	"github.com/toolwell/toolwell/internal/tool"
 )
 
 // shaping is the flags that cut a result down.
@@ -137,7 +137,7 @@ func input(args []string) ([]byte, error) {
 	return bytes.TrimPrefix(data, []byte("\uFEFF")), err
 }
 
-func showOutcome(outcome gateway.Outcome, asItCame bool) error {
+func showOutcome(outcome tool.Outcome, asItCame bool) error {
 	content := outcome.Content()
 	lines := []string{content.Plain()}
 	var err error

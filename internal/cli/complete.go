@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolwell/toolwell/internal/service/admin"
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/system/logbook"
 )
 
@@ -37,7 +37,7 @@ func (a *app) completing(names func(command *cobra.Command, typed string) []stri
 }
 
 func (a *app) toolPaths(command *cobra.Command, typed string) (paths []string) {
-	page, _ := a.daemon.Tools(command.Context(), admin.ToolFilter{Rule: typed + "*", Limit: maxCompletions})
+	page, _ := a.daemon.Tools(command.Context(), apitypes.ToolFilter{Rule: typed + "*", Limit: maxCompletions})
 	for _, t := range page.Items {
 		paths = append(paths, t.Path+"\t"+logbook.Printable(brief(t.Description)))
 	}

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/payload/wording"
 	"github.com/toolwell/toolwell/internal/rawjson"
-	"github.com/toolwell/toolwell/internal/service/admin"
 )
 
 func (a *app) descriptionsCommand() *cobra.Command {
@@ -123,7 +123,7 @@ func describeReview(report wording.Report, applied bool) string {
 }
 
 func (a *app) revertDescriptionsCommand() *cobra.Command {
-	var which admin.Reversion
+	var which apitypes.Reversion
 	command := &cobra.Command{
 		Use: "revert PATH... | --all", Short: "Serve tools with their own descriptions again",
 		RunE: func(command *cobra.Command, paths []string) error {

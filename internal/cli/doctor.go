@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/daemon"
-	"github.com/toolwell/toolwell/internal/service/admin"
 	"github.com/toolwell/toolwell/internal/system/logbook"
 	"github.com/toolwell/toolwell/internal/tool"
 	"github.com/toolwell/toolwell/internal/version"
@@ -31,7 +31,7 @@ func (a *app) doctorCommand() *cobra.Command {
 			if err := command.Context().Err(); err != nil {
 				return err
 			}
-			broken, warnings := d.tally(admin.Broken), d.tally(admin.Warning)
+			broken, warnings := d.tally(apitypes.FindingError), d.tally(apitypes.FindingWarning)
 			err := a.done(map[string]any{"ok": broken == 0, "findings": d.findings}, "\n%s, %s.", count(broken, "error"), count(warnings, "warning"))
 			if err == nil && broken > 0 {
 				return exitCode(1)
@@ -46,7 +46,7 @@ func (a *app) doctorCommand() *cobra.Command {
 // doctor prints findings as they are made, since reaching servers takes a while.
 type doctor struct {
 	*app
-	findings []admin.Finding
+	findings []apitypes.Finding
 }
 
 func (d *doctor) examine(ctx context.Context, configFile string) {
@@ -66,7 +66,7 @@ func (d *doctor) examine(ctx context.Context, configFile string) {
 	}
 	examined, err := d.daemon.Examine(ctx)
 	if err != nil {
-		d.report("", admin.Finding{Check: "daemon", Subject: "daemon"}.Fail("it could not check the integrations: "+err.Error(), "toolwell daemon restart"))
+		d.report("", apitypes.Finding{Check: "daemon", Subject: "daemon"}.Fail("it could not check the integrations: "+err.Error(), "toolwell daemon restart"))
 		return
 	}
 	d.report("", daemon.ExamineKey(d.home, examined.KeyProbe))
@@ -74,13 +74,13 @@ func (d *doctor) examine(ctx context.Context, configFile string) {
 }
 
 func (d *doctor) examineServer(ctx context.Context) {
-	f := admin.Finding{Check: "daemon", Subject: d.daemon.Server}
+	f := apitypes.Finding{Check: "daemon", Subject: d.daemon.Server}
 	status, err := d.daemon.Status(ctx)
 	if err != nil {
 		d.report("Server", f.Fail(err.Error(), "correct TOOLWELL_URL and TOOLWELL_TOKEN, or unset them to use this machine's daemon"))
 		return
 	}
-	if d.report("Server", f.Fine(describeStatus(status))); status.Team != nil && status.Team.Role == admin.RoleMember {
+	if d.report("Server", f.Fine(describeStatus(status))); status.Team != nil && status.Team.Role == apitypes.RoleMember {
 		return // the rest is for admins
 	}
 	if examined, err := d.daemon.Examine(ctx); err != nil {
@@ -90,7 +90,7 @@ func (d *doctor) examineServer(ctx context.Context) {
 	}
 }
 
-func examineOwnVariables() (found []admin.Finding) {
+func examineOwnVariables() (found []apitypes.Finding) {
 	for _, variable := range []struct {
 		name  string
 		check func(string) error
@@ -101,7 +101,7 @@ func examineOwnVariables() (found []admin.Finding) {
 	} {
 		value := os.Getenv(variable.name)
 		if err := variable.check(value); value != "" && err != nil {
-			found = append(found, admin.Finding{Check: "variable", Subject: variable.name}.Fail(err.Error(), "correct it, or `unset "+variable.name+"`"))
+			found = append(found, apitypes.Finding{Check: "variable", Subject: variable.name}.Fail(err.Error(), "correct it, or `unset "+variable.name+"`"))
 		}
 	}
 	return found
@@ -116,7 +116,7 @@ func checkWith[T any](parse func(string) (T, error)) func(string) error {
 
 // examineDaemon starts it if need be, and reports whether it answers.
 func (d *doctor) examineDaemon(ctx context.Context) bool {
-	f := admin.Finding{Check: "daemon", Subject: "daemon"}
+	f := apitypes.Finding{Check: "daemon", Subject: "daemon"}
 	ctx, cancel := context.WithTimeout(ctx, daemonPatience)
 	defer cancel()
 	status, err := d.daemon.Start(ctx)
@@ -142,12 +142,12 @@ func (d *doctor) examineDaemon(ctx context.Context) bool {
 }
 
 // report adds findings under a heading or, if that is empty, under the last.
-func (d *doctor) report(heading string, findings ...admin.Finding) {
+func (d *doctor) report(heading string, findings ...apitypes.Finding) {
 	d.findings = append(d.findings, findings...)
 	if d.json || len(findings) == 0 {
 		return
 	}
-	marks := map[string]string{admin.Fine: "✓", admin.Warning: "!", admin.Broken: "✗"}
+	marks := map[string]string{apitypes.FindingOK: "✓", apitypes.FindingWarning: "!", apitypes.FindingError: "✗"}
 	lines := []string{heading}
 	for _, f := range findings {
 		lines = append(lines, fmt.Sprintf("  %s %s: %s", marks[f.Status], f.Subject, indented(f.Message)))

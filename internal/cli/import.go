@@ -15,12 +15,12 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/face/api"
 	"github.com/toolwell/toolwell/internal/format/config"
 	"github.com/toolwell/toolwell/internal/format/importer"
 	"github.com/toolwell/toolwell/internal/format/manifest"
 	"github.com/toolwell/toolwell/internal/guard/redact"
-	"github.com/toolwell/toolwell/internal/service/admin"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -208,7 +208,7 @@ func (a *app) runImport(ctx context.Context, report importReport) error {
 }
 
 func (a *app) importOne(ctx context.Context, s *arrival) (err error) {
-	var added admin.Status
+	var added apitypes.Integration
 	defer func() {
 		for name := range s.secrets {
 			if added.Name == "" {
@@ -228,8 +228,8 @@ func (a *app) importOne(ctx context.Context, s *arrival) (err error) {
 	if added, err = a.daemon.Add(ctx, s.server.Integration, func(api.AddEvent) {}); err != nil {
 		return err
 	}
-	if s.Outcome, s.Tools = "imported", added.Tools; added.Status == admin.NeedsAuth {
-		s.Outcome, s.Reason = admin.NeedsAuth, "sign in with `toolwell login "+s.Name+"`"
+	if s.Outcome, s.Tools = "imported", added.Tools; added.Status == apitypes.StatusNeedsAuth {
+		s.Outcome, s.Reason = apitypes.StatusNeedsAuth, "sign in with `toolwell login "+s.Name+"`"
 	}
 	sayOfVariables(added)
 	for _, name := range s.server.Allowed {

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/toolwell/toolwell/internal/service/admin"
+	"github.com/toolwell/toolwell/internal/apitypes"
 )
 
 func (a *app) listCommand() *cobra.Command {
@@ -31,7 +31,7 @@ func (a *app) listCommand() *cobra.Command {
 	}
 }
 
-func integrationTable(all []admin.Status) string {
+func integrationTable(all []apitypes.Integration) string {
 	if len(all) == 0 {
 		say("There are no integrations yet. Add one with `toolwell add -- COMMAND`, `toolwell add URL` or `toolwell add FILE`.")
 		return ""
@@ -41,7 +41,7 @@ func integrationTable(all []admin.Status) string {
 		status := in.Status
 		if !in.Enabled {
 			status = "disabled"
-		} else if in.Running && status == admin.Ready {
+		} else if in.Running && status == apitypes.StatusReady {
 			status = "running"
 		}
 		rows = append(rows, []string{in.Name, string(in.Type), status, strconv.Itoa(in.Tools), in.Target})
@@ -68,7 +68,7 @@ func (a *app) syncCommand() *cobra.Command {
 					}
 				}
 			}
-			synced := make([]admin.Status, len(names))
+			synced := make([]apitypes.Integration, len(names))
 			var syncing errgroup.Group
 			syncing.SetLimit(4)
 			for i, name := range names {
@@ -89,7 +89,7 @@ func (a *app) syncCommand() *cobra.Command {
 			if err := a.show(synced, func() string { return "" }); err != nil {
 				return err
 			}
-			if slices.ContainsFunc(synced, func(in admin.Status) bool { return in.Status != admin.Ready }) {
+			if slices.ContainsFunc(synced, func(in apitypes.Integration) bool { return in.Status != apitypes.StatusReady }) {
 				return exitCode(1)
 			}
 			return nil
@@ -99,7 +99,7 @@ func (a *app) syncCommand() *cobra.Command {
 	return command
 }
 
-func warningLines(in admin.Status) (lines string) {
+func warningLines(in apitypes.Integration) (lines string) {
 	const shown = 10
 	for i, warning := range in.Warnings {
 		if i == shown {
@@ -118,7 +118,7 @@ func (a *app) switchCommand(enabled bool) *cobra.Command {
 	return &cobra.Command{
 		Use: verb + " NAME", Short: short, Args: takes(1, 1, "the name of an integration"),
 		RunE: func(command *cobra.Command, args []string) error {
-			status, err := a.daemon.Configure(command.Context(), args[0], admin.Change{Enabled: &enabled})
+			status, err := a.daemon.Configure(command.Context(), args[0], apitypes.IntegrationChange{Enabled: &enabled})
 			if err != nil {
 				return err
 			}

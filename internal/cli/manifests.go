@@ -15,10 +15,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/face/api"
 	"github.com/toolwell/toolwell/internal/format/manifest"
 	"github.com/toolwell/toolwell/internal/rawjson"
-	"github.com/toolwell/toolwell/internal/service/admin"
 )
 
 const kindsHelp = "A kind is mcpclient, integration, llmclient, provider or workspace."
@@ -83,7 +83,7 @@ func (a *app) applyCommand() *cobra.Command {
 	return command
 }
 
-func showApplied(output *format, applied []admin.Applied, suffix string) error {
+func showApplied(output *format, applied []apitypes.Applied, suffix string) error {
 	var lines, warnings []string
 	for _, each := range applied {
 		if lines = append(lines, fmt.Sprintf("%s/%s %s%s", strings.ToLower(string(each.Kind)), each.Name, each.Action, suffix)); each.Warning != "" {
@@ -213,9 +213,9 @@ func (a *app) deleteCommand() *cobra.Command {
 	files, output := filesFlag(command), a.formatFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		targets, err := deletionTargets(args, *files)
-		var deleted []admin.Applied
+		var deleted []apitypes.Applied
 		for i := 0; i < len(targets) && err == nil; i++ {
-			var done admin.Applied
+			var done apitypes.Applied
 			if done, err = a.daemon.DeleteResource(command.Context(), string(targets[i].Kind), targets[i].Name); err == nil {
 				deleted = append(deleted, done)
 			}

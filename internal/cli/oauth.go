@@ -14,8 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/face/api"
-	"github.com/toolwell/toolwell/internal/service/admin"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -46,7 +46,7 @@ func (a *app) logoutCommand() *cobra.Command {
 				return err
 			}
 			next := "Its next call gets a new token, if it needs one."
-			if status.Status == admin.NeedsAuth {
+			if status.Status == apitypes.StatusNeedsAuth {
 				next = "Sign in again with `toolwell login " + status.Name + "`."
 			}
 			return a.done(map[string]any{"ok": true, "integration": status}, "Signed out of %s. %s", status.Name, next)
@@ -90,7 +90,7 @@ func (a *app) login(ctx context.Context, name string, o loginOptions) error {
 	if err != nil {
 		return err
 	}
-	if status.Status != admin.Ready {
+	if status.Status != apitypes.StatusReady {
 		return fmt.Errorf("signed in to %s, but its tools could not be listed: %s", name, status.Error)
 	}
 	return a.done(map[string]any{"ok": true, "integration": status}, "Signed in to %s, which has %s.", name, count(status.Tools, "tool"))

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolwell/toolwell/internal/service/admin"
+	"github.com/toolwell/toolwell/internal/apitypes"
 )
 
 func (a *app) blockCommand(undo bool) *cobra.Command {
@@ -31,7 +31,7 @@ func (a *app) blockCommand(undo bool) *cobra.Command {
 	}
 }
 
-func describeEffect(e admin.Effect, undone bool) string {
+func describeEffect(e apitypes.Effect, undone bool) string {
 	switch isRule := strings.ContainsAny(e.Ref, "*?"); {
 	case isRule && undone:
 		return fmt.Sprintf("The rule %s is gone. Of the %s that it matched, agents can reach %d.", e.Ref, count(e.Matches, "tool"), e.Exposed)
@@ -90,7 +90,7 @@ func (f onOff) Set(text string) error {
 }
 
 func (a *app) policyCommand() *cobra.Command {
-	var change admin.Change
+	var change apitypes.IntegrationChange
 	var approve bool
 	command := &cobra.Command{
 		Use: "policy NAME [--approve [PATH...]]", Short: "Show or change what agents reach of an integration, and review its new and changed tools",
@@ -106,8 +106,8 @@ func (a *app) policyCommand() *cobra.Command {
 					return err
 				}
 			}
-			var in admin.Status
-			if change == (admin.Change{}) {
+			var in apitypes.Integration
+			if change == (apitypes.IntegrationChange{}) {
 				in, err = a.daemon.Integration(ctx, name)
 			} else {
 				in, err = a.daemon.Configure(ctx, name, change)
@@ -136,7 +136,7 @@ func (a *app) policyCommand() *cobra.Command {
 	return command
 }
 
-func describePolicy(in admin.Status, waiting []admin.Waiting, approved []string) string {
+func describePolicy(in apitypes.Integration, waiting []apitypes.HeldTool, approved []string) string {
 	words := map[bool]string{true: "on", false: "off"}
 	rows := [][]string{{"read-only", words[in.ReadOnly]}, {"hide-new-tools", words[in.HideNewTools]}}
 	for _, path := range approved {
@@ -150,7 +150,7 @@ func describePolicy(in admin.Status, waiting []admin.Waiting, approved []string)
 	return text.String()
 }
 
-func waitingNote(in admin.Status) string {
+func waitingNote(in apitypes.Integration) string {
 	if in.Waiting == 0 {
 		return ""
 	}

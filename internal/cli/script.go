@@ -6,12 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolwell/toolwell/internal/face/script"
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
 func (a *app) scriptCommand() *cobra.Command {
-	var given script.Script
+	var given apitypes.Script
 	command := &cobra.Command{
 		Use: "script [JSON | -]", Short: "Run several calls in order, passing values from one to the next",
 		Long: `Run several calls in order, from here or from stdin. A step is
@@ -63,7 +63,7 @@ func readSteps(args []string) (rawjson.Value, error) {
 }
 
 // saveStepMedia puts the path of a file in the place of each block that holds bytes.
-func saveStepMedia(report script.Report) {
+func saveStepMedia(report apitypes.ScriptReport) {
 	for _, step := range report.Steps {
 		for i, block := range step.Media {
 			if path, err := saveMedia(block); err != nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/toolwell/toolwell/internal/service/admin"
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -20,9 +20,9 @@ func (a *app) tokenCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "token", Short: "Print a token that opens the HTTP port; on a team server, create, list and revoke them", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			role := admin.RoleAdmin
+			role := apitypes.RoleAdmin
 			if callOnly {
-				role = admin.RoleCallOnly
+				role = apitypes.RoleCallOnly
 			}
 			token, err := a.daemon.Token(command.Context(), role, rotate)
 			if err != nil {
@@ -93,7 +93,7 @@ func (a *app) secretCommand() *cobra.Command {
 
 // readSecret reads stdin, less the white space around it. At a terminal it asks, and echoes nothing.
 func readSecret(ctx context.Context, prompt string) (string, error) {
-	read := func() ([]byte, error) { return io.ReadAll(io.LimitReader(os.Stdin, 2*admin.MaxSecret)) }
+	read := func() ([]byte, error) { return io.ReadAll(io.LimitReader(os.Stdin, 2*apitypes.MaxSecret)) }
 	terminal := int(os.Stdin.Fd())
 	if state, err := term.GetState(terminal); err == nil {
 		fmt.Fprint(os.Stderr, prompt+" (hidden): ")
@@ -113,8 +113,8 @@ func readSecret(ctx context.Context, prompt string) (string, error) {
 		return "", ctx.Err()
 	case err := <-done:
 		value := strings.TrimSpace(strings.TrimPrefix(string(data), "\uFEFF"))
-		if err == nil && (value == "" || len(value) > admin.MaxSecret || !utf8.ValidString(value)) {
-			err = usagef("the value must come on stdin, as UTF-8 text of at most %d KiB", admin.MaxSecret>>10)
+		if err == nil && (value == "" || len(value) > apitypes.MaxSecret || !utf8.ValidString(value)) {
+			err = usagef("the value must come on stdin, as UTF-8 text of at most %d KiB", apitypes.MaxSecret>>10)
 		}
 		return value, err
 	}

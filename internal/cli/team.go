@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/face/api"
-	"github.com/toolwell/toolwell/internal/service/admin"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -58,21 +58,21 @@ func (a *app) workspaceCommand() *cobra.Command {
 
 func (a *app) userCommand() *cobra.Command {
 	add := &cobra.Command{Use: "add NAME", Short: "Add a user to the workspace, or change their role", Args: takes(1, 1, "a name")}
-	role := add.Flags().String("role", string(admin.RoleMember), "member, who finds and calls tools, or admin, who configures them too")
+	role := add.Flags().String("role", string(apitypes.RoleMember), "member, who finds and calls tools, or admin, who configures them too")
 	add.RunE = func(command *cobra.Command, args []string) error {
-		user, err := a.daemon.PutUser(command.Context(), args[0], admin.Role(*role))
+		user, err := a.daemon.PutUser(command.Context(), args[0], apitypes.Role(*role))
 		if err != nil {
 			return err
 		}
 		return a.done(map[string]any{"ok": true, "user": user}, "%s has the role %s. Make a token with `toolwell token create --user %[1]s`.", user.Name, user.Role)
 	}
 	return parent("user", "Add, list and remove the users of a workspace", add,
-		listing(a, "List the users", a.daemon.Users, "NAME,ROLE,ADDED", func(u admin.User) []string { return []string{u.Name, string(u.Role), day(u.Added)} }),
+		listing(a, "List the users", a.daemon.Users, "NAME,ROLE,ADDED", func(u apitypes.User) []string { return []string{u.Name, string(u.Role), day(u.Added)} }),
 		a.acting("remove NAME", "Remove a user, with their tokens and sign-ins", "Removed %s.", a.daemon.RemoveUser))
 }
 
 func (a *app) userTokenCommands() []*cobra.Command {
-	var token admin.UserToken
+	var token apitypes.UserToken
 	create := &cobra.Command{
 		Use: "create --user NAME", Short: "Make a token on a team server; it is printed this once", Args: cobra.NoArgs,
 		Example: "  toolwell token create --user ci --expires 90d --read-only --integration github --rate-limit 60",
@@ -110,7 +110,7 @@ func (a *app) userTokenCommands() []*cobra.Command {
 	}
 }
 
-func tokenRow(t admin.UserToken) []string {
+func tokenRow(t apitypes.UserToken) []string {
 	expires, limits := "never", t.Integrations
 	if !t.Expires.IsZero() {
 		expires = t.Expires.Local().Format(time.DateTime)
@@ -134,7 +134,7 @@ func (a *app) shareCommand() *cobra.Command {
 	all := command.Flags().Bool("all", false, "every admin of the workspace may")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if *all {
-			args = append(args, admin.Everyone)
+			args = append(args, apitypes.Everyone)
 		}
 		secret, err := a.daemon.ShareSecret(command.Context(), args[0], args[1:])
 		if err != nil {
@@ -145,8 +145,8 @@ func (a *app) shareCommand() *cobra.Command {
 	return command
 }
 
-func sharedWith(secret admin.Secret) string {
-	return cmp.Or(strings.ReplaceAll(strings.Join(secret.SharedWith, ", "), admin.Everyone, "everybody"), "nobody")
+func sharedWith(secret apitypes.Secret) string {
+	return cmp.Or(strings.ReplaceAll(strings.Join(secret.SharedWith, ", "), apitypes.Everyone, "everybody"), "nobody")
 }
 
 func describeStanding(status api.Status) string {

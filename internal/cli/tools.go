@@ -6,15 +6,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/rawjson"
-	"github.com/toolwell/toolwell/internal/service/admin"
-	"github.com/toolwell/toolwell/internal/service/gateway"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
 func (a *app) toolsCommand() *cobra.Command {
 	const pageLength = 50
-	var filter admin.ToolFilter
+	var filter apitypes.ToolFilter
 	var all, hidden, exposed bool
 	command := &cobra.Command{
 		Use: "tools [WORD...]", Short: "List the tools, or those whose name or description has every word", Args: cobra.ArbitraryArgs,
@@ -59,7 +58,7 @@ func (a *app) toolsCommand() *cobra.Command {
 	return command
 }
 
-func toolTable(tools []admin.ToolStatus) string {
+func toolTable(tools []apitypes.ToolStatus) string {
 	var rows [][]string
 	for _, t := range tools {
 		access := string(t.Access)
@@ -72,7 +71,7 @@ func toolTable(tools []admin.ToolStatus) string {
 }
 
 func (a *app) searchCommand() *cobra.Command {
-	var query gateway.Query
+	var query apitypes.SearchQuery
 	command := &cobra.Command{
 		Use: "search WORD...", Short: "Find tools by what you want done, best first",
 		Args: cobra.MinimumNArgs(1),

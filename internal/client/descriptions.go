@@ -4,9 +4,9 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/face/api"
 	"github.com/toolwell/toolwell/internal/payload/wording"
-	"github.com/toolwell/toolwell/internal/service/admin"
 )
 
 // NextDescriptions returns tools whose descriptions need work.
@@ -24,6 +24,6 @@ func (c *Client) ReviewDescriptions(ctx context.Context, proposals wording.Propo
 }
 
 // RevertDescriptions has tools served with their own descriptions again.
-func (c *Client) RevertDescriptions(ctx context.Context, which admin.Reversion) (api.Reverted, error) {
+func (c *Client) RevertDescriptions(ctx context.Context, which apitypes.Reversion) (api.Reverted, error) {
 	return request[api.Reverted](ctx, c, c.starting, http.MethodPost, "/descriptions/revert", which)
 }

@@ -4,14 +4,14 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/face/api"
 	"github.com/toolwell/toolwell/internal/format/manifest"
-	"github.com/toolwell/toolwell/internal/service/admin"
 )
 
 // Apply applies manifests: all of them or none.
-func (c *Client) Apply(ctx context.Context, manifests api.Manifests) ([]admin.Applied, error) {
-	return request[[]admin.Applied](ctx, c, c.starting, http.MethodPost, "/manifests", manifests)
+func (c *Client) Apply(ctx context.Context, manifests api.Manifests) ([]apitypes.Applied, error) {
+	return request[[]apitypes.Applied](ctx, c, c.starting, http.MethodPost, "/manifests", manifests)
 }
 
 // Export returns the resources of a kind, or "all".
@@ -25,6 +25,6 @@ func (c *Client) Resource(ctx context.Context, kind, name string) (manifest.Docu
 }
 
 // DeleteResource deletes one.
-func (c *Client) DeleteResource(ctx context.Context, kind, name string) (admin.Applied, error) {
-	return request[admin.Applied](ctx, c, c.starting, http.MethodDelete, "/manifests"+segment(kind)+segment(name), nil)
+func (c *Client) DeleteResource(ctx context.Context, kind, name string) (apitypes.Applied, error) {
+	return request[apitypes.Applied](ctx, c, c.starting, http.MethodDelete, "/manifests"+segment(kind)+segment(name), nil)
 }

@@ -9,11 +9,10 @@ import (
 	"net/url"
 	"strconv"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/face/api"
 	"github.com/toolwell/toolwell/internal/format/settings"
 	"github.com/toolwell/toolwell/internal/rawjson"
-	"github.com/toolwell/toolwell/internal/service/admin"
-	"github.com/toolwell/toolwell/internal/service/gateway"
 	"github.com/toolwell/toolwell/internal/system/lean"
 	"github.com/toolwell/toolwell/internal/tool"
 	"github.com/toolwell/toolwell/internal/version"
@@ -84,12 +83,12 @@ func (c *Client) Settings(ctx context.Context, changes map[string]string) (setti
 }
 
 // Integrations reports on every integration.
-func (c *Client) Integrations(ctx context.Context) ([]admin.Status, error) {
-	return request[[]admin.Status](ctx, c, c.starting, http.MethodGet, "/integrations", nil)
+func (c *Client) Integrations(ctx context.Context) ([]apitypes.Integration, error) {
+	return request[[]apitypes.Integration](ctx, c, c.starting, http.MethodGet, "/integrations", nil)
 }
 
 // Add adds an integration. watch is told what happens meanwhile.
-func (c *Client) Add(ctx context.Context, definition tool.Integration, watch func(api.AddEvent)) (added admin.Status, err error) {
+func (c *Client) Add(ctx context.Context, definition tool.Integration, watch func(api.AddEvent)) (added apitypes.Integration, err error) {
 	err = c.eachLine(ctx, http.MethodPost, "/integrations", definition, func(line []byte) error {
 		var event api.AddEvent
 		err := rawjson.Unmarshal(line, &event)
@@ -115,18 +114,18 @@ func segment(name string) string {
 }
 
 // Integration reports on one integration.
-func (c *Client) Integration(ctx context.Context, name string) (admin.Status, error) {
-	return request[admin.Status](ctx, c, c.starting, http.MethodGet, "/integrations"+segment(name), nil)
+func (c *Client) Integration(ctx context.Context, name string) (apitypes.Integration, error) {
+	return request[apitypes.Integration](ctx, c, c.starting, http.MethodGet, "/integrations"+segment(name), nil)
 }
 
 // Configure changes an integration.
-func (c *Client) Configure(ctx context.Context, name string, change admin.Change) (admin.Status, error) {
-	return request[admin.Status](ctx, c, c.starting, http.MethodPatch, "/integrations"+segment(name), change)
+func (c *Client) Configure(ctx context.Context, name string, change apitypes.IntegrationChange) (apitypes.Integration, error) {
+	return request[apitypes.Integration](ctx, c, c.starting, http.MethodPatch, "/integrations"+segment(name), change)
 }
 
 // Match finds the integrations that reach some endpoints.
-func (c *Client) Match(ctx context.Context, definitions []tool.Integration) ([]admin.Match, error) {
-	return request[[]admin.Match](ctx, c, c.starting, http.MethodPost, "/match", api.Definitions{Integrations: definitions})
+func (c *Client) Match(ctx context.Context, definitions []tool.Integration) ([]apitypes.Match, error) {
+	return request[[]apitypes.Match](ctx, c, c.starting, http.MethodPost, "/match", api.Definitions{Integrations: definitions})
 }
 
 // Remove deletes an integration.
@@ -136,13 +135,13 @@ func (c *Client) Remove(ctx context.Context, name string) error {
 }
 
 // Sync lists an integration again, after pinning any further origins. A failure to list is in the status.
-func (c *Client) Sync(ctx context.Context, name string, origins ...string) (admin.Status, error) {
+func (c *Client) Sync(ctx context.Context, name string, origins ...string) (apitypes.Integration, error) {
 	query := url.Values{"allow-origin": origins}
-	return request[admin.Status](ctx, c, c.starting, http.MethodPost, "/integrations"+segment(name)+"/sync?"+query.Encode(), nil)
+	return request[apitypes.Integration](ctx, c, c.starting, http.MethodPost, "/integrations"+segment(name)+"/sync?"+query.Encode(), nil)
 }
 
 // Tools lists tools, hidden ones too.
-func (c *Client) Tools(ctx context.Context, filter admin.ToolFilter) (admin.ToolPage, error) {
+func (c *Client) Tools(ctx context.Context, filter apitypes.ToolFilter) (apitypes.ToolPage, error) {
 	query := url.Values{
 		"q": {filter.Words}, "integration": {filter.Integration}, "access": {string(filter.Access)}, "rule": {filter.Rule},
 		"offset": {strconv.Itoa(filter.Offset)}, "limit": {strconv.Itoa(filter.Limit)},
@@ -150,34 +149,34 @@ func (c *Client) Tools(ctx context.Context, filter admin.ToolFilter) (admin.Tool
 	if filter.Enabled != nil {
 		query.Set("enabled", strconv.FormatBool(*filter.Enabled))
 	}
-	return request[admin.ToolPage](ctx, c, c.starting, http.MethodGet, "/tools?"+query.Encode(), nil)
+	return request[apitypes.ToolPage](ctx, c, c.starting, http.MethodGet, "/tools?"+query.Encode(), nil)
 }
 
 // Describe returns a tool in full.
-func (c *Client) Describe(ctx context.Context, path string) (gateway.Description, error) {
-	return request[gateway.Description](ctx, c, c.starting, http.MethodGet, "/tools"+segment(path), nil)
+func (c *Client) Describe(ctx context.Context, path string) (apitypes.ToolDescription, error) {
+	return request[apitypes.ToolDescription](ctx, c, c.starting, http.MethodGet, "/tools"+segment(path), nil)
 }
 
 // Search ranks tools.
-func (c *Client) Search(ctx context.Context, search gateway.Query) (gateway.Found, error) {
+func (c *Client) Search(ctx context.Context, search apitypes.SearchQuery) (apitypes.SearchResult, error) {
 	query := url.Values{"q": {search.Query}, "integration": {search.Prefix}, "limit": {strconv.Itoa(search.Limit)}}
-	return request[gateway.Found](ctx, c, c.starting, http.MethodGet, "/search?"+query.Encode(), nil)
+	return request[apitypes.SearchResult](ctx, c, c.starting, http.MethodGet, "/search?"+query.Encode(), nil)
 }
 
 // Call runs a tool.
-func (c *Client) Call(ctx context.Context, call api.Call) (gateway.Outcome, error) {
+func (c *Client) Call(ctx context.Context, call api.Call) (tool.Outcome, error) {
 	return c.run(ctx, "/call", call)
 }
 
 // Execute runs a snippet.
-func (c *Client) Execute(ctx context.Context, snippet api.Snippet) (gateway.Outcome, error) {
+func (c *Client) Execute(ctx context.Context, snippet api.Snippet) (tool.Outcome, error) {
 	return c.run(ctx, "/execute", snippet)
 }
 
-func (c *Client) run(ctx context.Context, path string, body any) (gateway.Outcome, error) {
+func (c *Client) run(ctx context.Context, path string, body any) (tool.Outcome, error) {
 	reply, err := request[rawjson.Value](ctx, c, c.starting, http.MethodPost, path, body)
 	fields := rawjson.Members(reply)
-	return gateway.Outcome{Result: tool.Result{Object: fields.Object("result")}, Saved: fields.Bool("saved")}, err
+	return tool.Outcome{Result: tool.Result{Object: fields.Object("result")}, Saved: fields.Bool("saved")}, err
 }
 
 // Stream says what a byte stream of MCP is to show.

@@ -4,27 +4,27 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/face/api"
-	"github.com/toolwell/toolwell/internal/service/admin"
 )
 
 // Policy returns all that is in effect.
-func (c *Client) Policy(ctx context.Context) (admin.Policy, error) {
-	return request[admin.Policy](ctx, c, c.starting, http.MethodGet, "/policy", nil)
+func (c *Client) Policy(ctx context.Context) (apitypes.Policy, error) {
+	return request[apitypes.Policy](ctx, c, c.starting, http.MethodGet, "/policy", nil)
 }
 
 // Block blocks tools and rules, or else unblocks them.
-func (c *Client) Block(ctx context.Context, refs []string, blocked bool) ([]admin.Effect, error) {
+func (c *Client) Block(ctx context.Context, refs []string, blocked bool) ([]apitypes.Effect, error) {
 	path := "/policy/unblock"
 	if blocked {
 		path = "/policy/block"
 	}
-	return request[[]admin.Effect](ctx, c, c.starting, http.MethodPost, path, api.Refs{Refs: refs})
+	return request[[]apitypes.Effect](ctx, c, c.starting, http.MethodPost, path, api.Refs{Refs: refs})
 }
 
 // Waiting returns the tools of an integration that are held for review.
-func (c *Client) Waiting(ctx context.Context, name string) ([]admin.Waiting, error) {
-	return request[[]admin.Waiting](ctx, c, c.starting, http.MethodGet, "/integrations"+segment(name)+"/review", nil)
+func (c *Client) Waiting(ctx context.Context, name string) ([]apitypes.HeldTool, error) {
+	return request[[]apitypes.HeldTool](ctx, c, c.starting, http.MethodGet, "/integrations"+segment(name)+"/review", nil)
 }
 
 // Approve releases some of them or, with no refs, all. It returns their paths.

@@ -5,12 +5,12 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/face/api"
-	"github.com/toolwell/toolwell/internal/service/admin"
 )
 
 // Token returns a token, after replacing it if rotate is true.
-func (c *Client) Token(ctx context.Context, role admin.Role, rotate bool) (api.Token, error) {
+func (c *Client) Token(ctx context.Context, role apitypes.Role, rotate bool) (api.Token, error) {
 	if rotate {
 		return request[api.Token](ctx, c, c.starting, http.MethodPost, "/token/rotate?role="+string(role), nil)
 	}
@@ -18,13 +18,13 @@ func (c *Client) Token(ctx context.Context, role admin.Role, rotate bool) (api.T
 }
 
 // Secrets lists the secrets, without their values.
-func (c *Client) Secrets(ctx context.Context) ([]admin.Secret, error) {
-	return request[[]admin.Secret](ctx, c, c.starting, http.MethodGet, "/secrets", nil)
+func (c *Client) Secrets(ctx context.Context) ([]apitypes.Secret, error) {
+	return request[[]apitypes.Secret](ctx, c, c.starting, http.MethodGet, "/secrets", nil)
 }
 
 // SetSecret stores a secret.
-func (c *Client) SetSecret(ctx context.Context, name, value string) (admin.Secret, error) {
-	return request[admin.Secret](ctx, c, c.starting, http.MethodPut, "/secrets"+segment(name), api.SecretValue{Value: value})
+func (c *Client) SetSecret(ctx context.Context, name, value string) (apitypes.Secret, error) {
+	return request[apitypes.Secret](ctx, c, c.starting, http.MethodPut, "/secrets"+segment(name), api.SecretValue{Value: value})
 }
 
 // DeleteSecret deletes a secret; if it is in use, only by force.

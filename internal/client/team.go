@@ -4,8 +4,8 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/face/api"
-	"github.com/toolwell/toolwell/internal/service/admin"
 )
 
 func (c *Client) do(ctx context.Context, method, path string) error {
@@ -29,13 +29,13 @@ func (c *Client) DeleteWorkspace(ctx context.Context, name string) error {
 }
 
 // Users lists those of the workspace.
-func (c *Client) Users(ctx context.Context) ([]admin.User, error) {
-	return request[[]admin.User](ctx, c, c.starting, http.MethodGet, "/users", nil)
+func (c *Client) Users(ctx context.Context) ([]apitypes.User, error) {
+	return request[[]apitypes.User](ctx, c, c.starting, http.MethodGet, "/users", nil)
 }
 
 // PutUser adds a user, or changes their role.
-func (c *Client) PutUser(ctx context.Context, name string, role admin.Role) (admin.User, error) {
-	return request[admin.User](ctx, c, c.starting, http.MethodPut, "/users"+segment(name), admin.User{Role: role})
+func (c *Client) PutUser(ctx context.Context, name string, role apitypes.Role) (apitypes.User, error) {
+	return request[apitypes.User](ctx, c, c.starting, http.MethodPut, "/users"+segment(name), apitypes.User{Role: role})
 }
 
 // RemoveUser deletes a user with their tokens.
@@ -44,12 +44,12 @@ func (c *Client) RemoveUser(ctx context.Context, name string) error {
 }
 
 // Tokens lists those of the workspace.
-func (c *Client) Tokens(ctx context.Context) ([]admin.UserToken, error) {
-	return request[[]admin.UserToken](ctx, c, c.starting, http.MethodGet, "/tokens", nil)
+func (c *Client) Tokens(ctx context.Context) ([]apitypes.UserToken, error) {
+	return request[[]apitypes.UserToken](ctx, c, c.starting, http.MethodGet, "/tokens", nil)
 }
 
 // CreateToken makes one.
-func (c *Client) CreateToken(ctx context.Context, token admin.UserToken) (api.NewToken, error) {
+func (c *Client) CreateToken(ctx context.Context, token apitypes.UserToken) (api.NewToken, error) {
 	return request[api.NewToken](ctx, c, c.starting, http.MethodPost, "/tokens", token)
 }
 
@@ -59,6 +59,6 @@ func (c *Client) RevokeToken(ctx context.Context, id string) error {
 }
 
 // ShareSecret sets who else may use a secret.
-func (c *Client) ShareSecret(ctx context.Context, name string, with []string) (admin.Secret, error) {
-	return request[admin.Secret](ctx, c, c.starting, http.MethodPut, "/secrets"+segment(name)+"/sharing", api.Sharing{With: with})
+func (c *Client) ShareSecret(ctx context.Context, name string, with []string) (apitypes.Secret, error) {
+	return request[apitypes.Secret](ctx, c, c.starting, http.MethodPut, "/secrets"+segment(name)+"/sharing", api.Sharing{With: with})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/format/config"
 	"github.com/toolwell/toolwell/internal/service/admin"
 	"github.com/toolwell/toolwell/internal/state/credential"
@@ -21,10 +22,10 @@ import (
 // These checks need no daemon, so they still work when none will start.
 
 // ExamineHome checks that the home can be written to, and is closed to other users.
-func ExamineHome(h home.Home) []admin.Finding {
-	f := admin.Finding{Check: "home", Subject: string(h)}
+func ExamineHome(h home.Home) []apitypes.Finding {
+	f := apitypes.Finding{Check: "home", Subject: string(h)}
 	if _, err := os.Stat(string(h)); errors.Is(err, fs.ErrNotExist) {
-		return []admin.Finding{f.Fine("it is made at first use")}
+		return []apitypes.Finding{f.Fine("it is made at first use")}
 	}
 	probe, err := os.CreateTemp(string(h), ".doctor-*")
 	if err == nil {
@@ -32,9 +33,9 @@ func ExamineHome(h home.Home) []admin.Finding {
 		err = errors.Join(err, probe.Close(), os.Remove(probe.Name()))
 	}
 	if err != nil {
-		return []admin.Finding{f.Fail("it cannot be written to: "+err.Error(), "make it a folder that you own, on a disk with room, or set TOOLWELL_HOME to another")}
+		return []apitypes.Finding{f.Fail("it cannot be written to: "+err.Error(), "make it a folder that you own, on a disk with room, or set TOOLWELL_HOME to another")}
 	}
-	var found []admin.Finding
+	var found []apitypes.Finding
 	for _, path := range []string{string(h), h.Key(), h.Database()} {
 		// Windows keeps its permissions elsewhere.
 		if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
@@ -48,8 +49,8 @@ func ExamineHome(h home.Home) []admin.Finding {
 }
 
 // ExamineKey checks that a daemon started from here would find the key that a running one uses.
-func ExamineKey(h home.Home, probe admin.KeyProbe) admin.Finding {
-	f := admin.Finding{Check: "key", Subject: h.Key()}
+func ExamineKey(h home.Home, probe apitypes.KeyProbe) apitypes.Finding {
+	f := apitypes.Finding{Check: "key", Subject: h.Key()}
 	if os.Getenv("TOOLWELL_KEY") != "" {
 		f.Subject = "TOOLWELL_KEY"
 	} else if probe.FromVariable {
@@ -60,20 +61,20 @@ func ExamineKey(h home.Home, probe admin.KeyProbe) admin.Finding {
 	if err != nil {
 		return f.Fail(err.Error(), fix)
 	}
-	if !probe.Opens(key) {
+	if !admin.Opens(probe, key) {
 		return f.Fail("it is not the key that the daemon is using, so the next start from here would fail", fix)
 	}
 	return f.Fine("it opens what is stored")
 }
 
 // ExamineConfig reads a config file, and reaches its servers as [ServeConfig] would.
-func ExamineConfig(ctx context.Context, h home.Home, path string) []admin.Finding {
-	f := admin.Finding{Check: "config", Subject: path}
+func ExamineConfig(ctx context.Context, h home.Home, path string) []apitypes.Finding {
+	f := apitypes.Finding{Check: "config", Subject: path}
 	file, err := config.Load(path)
 	if err != nil {
-		return []admin.Finding{f.Fail(err.Error(), "correct the file, or name another with --config or MCP_CONFIG_PATH")}
+		return []apitypes.Finding{f.Fail(err.Error(), "correct the file, or name another with --config or MCP_CONFIG_PATH")}
 	}
-	found := []admin.Finding{f.Fine(fmt.Sprintf("it is valid; servers: %d", len(file.Integrations)))}
+	found := []apitypes.Finding{f.Fine(fmt.Sprintf("it is valid; servers: %d", len(file.Integrations)))}
 	for _, warning := range file.Warnings {
 		found = append(found, f.Warn(warning, "correct or remove that"))
 	}
@@ -84,7 +85,7 @@ func ExamineConfig(ctx context.Context, h home.Home, path string) []admin.Findin
 	return append(found, servers...)
 }
 
-func examineServers(ctx context.Context, h home.Home, path string, file config.File) ([]admin.Finding, error) {
+func examineServers(ctx context.Context, h home.Home, path string, file config.File) ([]apitypes.Finding, error) {
 	caller, err := configCaller(Config{Path: path})
 	if err != nil {
 		return nil, err

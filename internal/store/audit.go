@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/apitypes"
 )
 
 // Entries of the audit log are evicted when they are this old, or when newer ones of the workspace
@@ -18,28 +18,8 @@ const (
 	MaxAuditSize = 64 << 20
 )
 
-// Entry is one entry of the audit log.
-type Entry struct {
-	// ID grows with each entry of a workspace.
-	ID          int64     `json:"id"`
-	Time        time.Time `json:"time"`
-	Caller      string    `json:"caller"`
-	Face        string    `json:"face"`
-	Action      string    `json:"action"`
-	Integration string    `json:"integration"`
-	Tool        string    `json:"tool"`
-	Path        string    `json:"path,omitempty"`
-	Outcome     string    `json:"outcome"`
-	Detail      string    `json:"detail,omitempty"`
-	Ms          float64   `json:"ms"`
-	Bytes       int       `json:"bytes"`
-
-	Arguments rawjson.Value `json:"arguments,omitzero"`
-	Result    rawjson.Value `json:"result,omitzero"`
-}
-
-// Size is about what the entry takes on disk.
-func (e *Entry) Size() int {
+// EntrySize is about what the entry takes on disk.
+func EntrySize(e *apitypes.AuditEntry) int {
 	const numbers = 80 // with the key and its index
 	return numbers + len(e.Caller) + len(e.Face) + len(e.Action) + len(e.Integration) + len(e.Tool) + len(e.Path) +
 		len(e.Outcome) + len(e.Detail) + len(e.Arguments) + len(e.Result)
@@ -48,10 +28,10 @@ func (e *Entry) Size() int {
 const entryColumns = "id, at, caller, face, action, integration, tool, path, outcome, detail, micros, bytes, arguments, result"
 
 // PutAudit appends entries, adds to the usage, and evicts what is too old or too much, in one step.
-func (w *Workspace) PutAudit(ctx context.Context, entries []Entry, usage map[UsageKey]Usage) error {
+func (w *Workspace) PutAudit(ctx context.Context, entries []apitypes.AuditEntry, usage map[UsageKey]Usage) error {
 	size := 0
 	for i := range entries {
-		size += entries[i].Size()
+		size += EntrySize(&entries[i])
 	}
 	return w.transact(ctx, func(tx *sql.Tx) error {
 		// The row stays locked until the commit, so ids appear in order however many replicas write.
@@ -60,8 +40,8 @@ func (w *Workspace) PutAudit(ctx context.Context, entries []Entry, usage map[Usa
 			return err
 		}
 		id := end - size
-		if err := insertAll(ctx, w.store, tx, `audit (workspace, `+entryColumns+`)`, entries, func(e Entry) []any {
-			id += e.Size()
+		if err := insertAll(ctx, w.store, tx, `audit (workspace, `+entryColumns+`)`, entries, func(e apitypes.AuditEntry) []any {
+			id += EntrySize(&e)
 			return []any{w.Name, id, e.Time.UnixMilli(), e.Caller, e.Face, e.Action, e.Integration, e.Tool, e.Path,
 				e.Outcome, e.Detail, int64(math.Round(e.Ms * 1000)), e.Bytes, []byte(e.Arguments), []byte(e.Result)}
 		}); err != nil {
@@ -115,7 +95,7 @@ type EntryFilter struct {
 }
 
 // Entries returns those that match.
-func (w *Workspace) Entries(ctx context.Context, f EntryFilter) ([]Entry, error) {
+func (w *Workspace) Entries(ctx context.Context, f EntryFilter) ([]apitypes.AuditEntry, error) {
 	conditions, args := []string{"workspace = $1", "at >= $2"}, []any{w.Name, max(f.Since.UnixMilli(), time.Now().Add(-MaxAuditAge).UnixMilli())}
 	for _, c := range []struct {
 		condition string
@@ -134,7 +114,7 @@ func (w *Workspace) Entries(ctx context.Context, f EntryFilter) ([]Entry, error)
 		order = "ASC"
 	}
 	type row struct {
-		Entry
+		apitypes.AuditEntry
 		at, micros int64
 	}
 	rows, err := collect(ctx, w.db, func(r *row) []any {
@@ -143,10 +123,10 @@ func (w *Workspace) Entries(ctx context.Context, f EntryFilter) ([]Entry, error)
 			(*[]byte)(&r.Arguments), (*[]byte)(&r.Result),
 		}
 	}, fmt.Sprintf(`SELECT %s FROM audit WHERE %s ORDER BY id %s LIMIT %d`, entryColumns, strings.Join(conditions, " AND "), order, f.Limit), args...)
-	entries := make([]Entry, len(rows))
+	entries := make([]apitypes.AuditEntry, len(rows))
 	for i, r := range rows {
 		r.Time, r.Ms = time.UnixMilli(r.at).UTC(), float64(r.micros)/1000
-		entries[i] = r.Entry
+		entries[i] = r.AuditEntry
 	}
 	return entries, err
 }

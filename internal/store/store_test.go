@@ -18,6 +18,7 @@ import (
 	"github.com/pressly/goose/v3"
 
 	pg "github.com/toolwell/toolwell/e2e/postgres"
+	"github.com/toolwell/toolwell/internal/apitypes"
 )
 
 func must[T any](value T, err error) T {
@@ -173,7 +174,7 @@ func testAudit(t *testing.T, ours, theirs *Workspace) {
 	ctx, now := t.Context(), time.Now()
 	put := func(tool string, at time.Time) {
 		key := UsageKey{At: at.UnixMilli(), Caller: "me", Path: "p", Outcome: "ok", AtMost: 10}
-		must(0, ours.PutAudit(ctx, []Entry{{Time: at, Tool: tool}}, map[UsageKey]Usage{key: {Calls: 1, InputTokens: 1 << 40}}))
+		must(0, ours.PutAudit(ctx, []apitypes.AuditEntry{{Time: at, Tool: tool}}, map[UsageKey]Usage{key: {Calls: 1, InputTokens: 1 << 40}}))
 	}
 	stored := func() []string {
 		must(0, ours.Evict(ctx))

@@ -2,6 +2,7 @@ package tool
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
@@ -113,3 +114,19 @@ func (c Content) Plain() string {
 	}
 	return c.Text
 }
+
+// Outcome is a result as the caller is to get it.
+type Outcome struct {
+	Result
+	// Saved says that the result was too large, and that a notice stands in its place.
+	Saved bool
+}
+
+// OutputRef names a saved output and gives the length of its text.
+type OutputRef struct {
+	ID    string `json:"id"`
+	Chars int    `json:"chars"`
+}
+
+// NewOutputRef returns the reference to a text saved under id.
+func NewOutputRef(id, text string) OutputRef { return OutputRef{id, utf8.RuneCountInString(text)} }

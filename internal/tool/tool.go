@@ -44,23 +44,27 @@ type Tool struct {
 // Parse reads an MCP tool definition. Its Name is empty if the definition has none.
 func Parse(entry rawjson.Value) Tool {
 	fields := rawjson.Members(entry)
-	t := Tool{
+	return Tool{
 		Name:        fields.Text("name"),
 		Title:       fields.Text("title"),
 		Description: fields.Text("description"),
-		Access:      Unknown,
+		Access:      AccessOf(fields.Get("annotations")),
 		Annotations: fields.Get("annotations"),
 		Entry:       entry,
 		input:       fields.Get("inputSchema"),
 		output:      fields.Get("outputSchema"),
 	}
-	switch hints := rawjson.Members(t.Annotations); {
+}
+
+// AccessOf returns what a tool's annotations declare.
+func AccessOf(annotations rawjson.Value) Access {
+	switch hints := rawjson.Members(annotations); {
 	case hints.Bool("destructiveHint") || hints.Get("readOnlyHint").Kind() == 'f':
-		t.Access = Write
+		return Write
 	case hints.Bool("readOnlyHint"):
-		t.Access = Read
+		return Read
 	}
-	return t
+	return Unknown
 }
 
 // InputSchema returns the schema of its arguments, or nil.

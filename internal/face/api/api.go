@@ -165,7 +165,7 @@ func failWith(w http.ResponseWriter, r *http.Request, status int, failure *tool.
 func reply(w http.ResponseWriter, status int, body any) (size int) {
 	var encoded rawjson.Value
 	switch body := body.(type) {
-	case gateway.Outcome: // its result is spliced in, not encoded again
+	case tool.Outcome: // its result is spliced in, not encoded again
 		encoded, size = rawjson.Object{{Name: "result", Value: body.Value()}, {Name: "saved", Value: rawjson.Marshal(body.Saved)}}.Value(), body.Size()
 	default:
 		encoded = rawjson.Marshal(body)

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/state/audit"
 	"github.com/toolwell/toolwell/internal/system/logbook"
@@ -24,7 +25,7 @@ func (a *API) recordChange(x exchange, began time.Time, change string, failure e
 	if x.subject.unchanged {
 		return
 	}
-	entry := audit.Entry{Action: change, Integration: x.subject.integration, Outcome: audit.OutcomeOf(failure), Detail: x.subject.detail}
+	entry := apitypes.AuditEntry{Action: change, Integration: x.subject.integration, Outcome: audit.OutcomeOf(failure), Detail: x.subject.detail}
 	if failure != nil {
 		cause, _, _ := strings.Cut(failure.Error(), "\n")
 		entry.Detail = strings.TrimPrefix(entry.Detail+": "+cause, ": ")
@@ -49,7 +50,7 @@ func (a *API) entries(x exchange) (any, error) {
 	begun := false
 	ctx, stop := x.endless()
 	defer stop()
-	err = a.Audit.Follow(ctx, filter, func(entries []audit.Entry) {
+	err = a.Audit.Follow(ctx, filter, func(entries []apitypes.AuditEntry) {
 		for _, entry := range entries {
 			x.writeLine(rawjson.Marshal(entry))
 		}

@@ -1,8 +1,8 @@
 package api
 
 import (
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/format/agentconfig"
-	"github.com/toolwell/toolwell/internal/service/admin"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -25,7 +25,7 @@ func (a *API) connect(x exchange) (any, error) {
 	if a.Team != nil { // the user's own program and token are not known here
 		to = agentconfig.Target{Command: "toolwell", Token: agentconfig.YourToken, Env: map[string]string{"TOOLWELL_URL": a.URL, "TOOLWELL_TOKEN": agentconfig.YourToken}}
 	} else {
-		to.Token = a.Admin.Token(admin.RoleCallOnly)
+		to.Token = a.Admin.Token(apitypes.RoleCallOnly)
 	}
 	if err == nil && query.Has("mode") {
 		to.Mode, err = tool.ParseMode(query.Get("mode"))

@@ -3,8 +3,8 @@ package api
 import (
 	"fmt"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/payload/wording"
-	"github.com/toolwell/toolwell/internal/service/admin"
 )
 
 func (a *API) descriptionRoutes() []route {
@@ -49,7 +49,7 @@ type Reverted struct {
 }
 
 func (a *API) revertDescriptions(x exchange) (any, error) {
-	var which admin.Reversion
+	var which apitypes.Reversion
 	if err := x.decode(&which); err != nil {
 		return nil, err
 	}

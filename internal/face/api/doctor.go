@@ -1,6 +1,6 @@
 package api
 
-import "github.com/toolwell/toolwell/internal/service/admin"
+import "github.com/toolwell/toolwell/internal/apitypes"
 
 func (a *API) doctorRoutes() []route {
 	return []route{{pattern: "POST " + Prefix + "/doctor", handle: a.doctor}}
@@ -8,8 +8,8 @@ func (a *API) doctorRoutes() []route {
 
 // Examination is the daemon's part of `doctor`.
 type Examination struct {
-	Findings []admin.Finding `json:"findings"`
-	KeyProbe admin.KeyProbe  `json:"keyProbe"`
+	Findings []apitypes.Finding `json:"findings"`
+	KeyProbe apitypes.KeyProbe  `json:"keyProbe"`
 }
 
 func (a *API) doctor(x exchange) (any, error) {

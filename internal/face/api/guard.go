@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/toolwell/toolwell/internal/state/audit"
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -48,7 +48,7 @@ func (h *Host) admit(to route, x exchange) {
 	case to.where == personal && h.Team != nil:
 		err = tool.Errorf(tool.Conflict, "this is for a personal install; a team server has `toolwell token create`, and is stopped by its operator")
 	case pass.level < to.access:
-		a.Audit.Record(x.caller, time.Now(), audit.Entry{Action: cmp.Or(to.change, "read"), Outcome: audit.Denied, Detail: "its token does not open " + to.pattern})
+		a.Audit.Record(x.caller, time.Now(), apitypes.AuditEntry{Action: cmp.Or(to.change, "read"), Outcome: apitypes.OutcomeDenied, Detail: "its token does not open " + to.pattern})
 		err = tool.Errorf(tool.Denied, "%s", refusals[pass.level])
 	}
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/service/admin"
 	"github.com/toolwell/toolwell/internal/tool"
 )
@@ -16,7 +17,7 @@ import (
 type pass struct {
 	user  string
 	level access
-	token admin.UserToken
+	token apitypes.UserToken
 	// expiry may be zero. stands reports whether the token still opens as much, apart from that.
 	expiry time.Time
 	stands func() bool
@@ -29,7 +30,7 @@ func (u unauthorized) Error() string { return string(u) }
 
 const unknownToken = unauthorized("the token is not known here, or was revoked; an admin makes one with `toolwell token create --user NAME`")
 
-var levels = map[admin.Role]access{admin.RoleAdmin: admins, admin.RoleMember: members}
+var levels = map[apitypes.Role]access{apitypes.RoleAdmin: admins, apitypes.RoleMember: members}
 
 func always() bool { return true }
 
@@ -69,7 +70,7 @@ func (h *Host) identifyOwner(x exchange, token, asked string) (*API, pass, error
 	if err != nil || x.local {
 		return a, pass{user: h.User, level: operator}, err
 	}
-	for role, level := range map[admin.Role]access{admin.RoleAdmin: operator, admin.RoleCallOnly: agents} {
+	for role, level := range map[apitypes.Role]access{apitypes.RoleAdmin: operator, apitypes.RoleCallOnly: agents} {
 		if stands := func() bool { return same(token, a.Admin.Token(role)) }; stands() {
 			return a, pass{user: h.User, level: level, stands: stands}, nil
 		}

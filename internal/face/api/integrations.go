@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/rawjson"
-	"github.com/toolwell/toolwell/internal/service/admin"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -32,10 +32,10 @@ func (a *API) integration(x exchange) (any, error) {
 // AddEvent is one line of the reply to adding an integration: first its name, then what its server
 // logs, and last the integration or a failure.
 type AddEvent struct {
-	Name        string        `json:"name,omitempty"`
-	Log         string        `json:"log,omitempty"`
-	Integration *admin.Status `json:"integration,omitzero"`
-	Failure     *Failure      `json:"failure,omitzero"`
+	Name        string                `json:"name,omitempty"`
+	Log         string                `json:"log,omitempty"`
+	Integration *apitypes.Integration `json:"integration,omitzero"`
+	Failure     *Failure              `json:"failure,omitzero"`
 }
 
 func (a *API) add(x exchange) (any, error) {
@@ -78,7 +78,7 @@ func (a *API) add(x exchange) (any, error) {
 }
 
 func (a *API) changeIntegration(x exchange) (any, error) {
-	var change admin.Change
+	var change apitypes.IntegrationChange
 	if err := x.decode(&change); err != nil {
 		return nil, err
 	}

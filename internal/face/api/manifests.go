@@ -3,8 +3,8 @@ package api
 import (
 	"strings"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/format/manifest"
-	"github.com/toolwell/toolwell/internal/service/admin"
 )
 
 func (a *API) manifestRoutes() []route {
@@ -30,8 +30,8 @@ func (a *API) apply(x exchange) (any, error) {
 	applied, err := a.Admin.Apply(x.Context(), x.caller, given.Files, given.DryRun)
 	var changes []string
 	for _, each := range applied {
-		if each.Action != admin.Unchanged {
-			changes = append(changes, string(each.Kind)+"/"+each.Name+" "+each.Action)
+		if each.Action != apitypes.Unchanged {
+			changes = append(changes, each.Kind+"/"+each.Name+" "+each.Action)
 		}
 	}
 	x.subject.detail, x.subject.unchanged = strings.Join(changes, ", "), given.DryRun
@@ -68,5 +68,5 @@ func (a *API) deleteResource(x exchange) (any, error) {
 		x.subject.integration = deleted.Name
 		a.Logs.Remove(deleted.Name)
 	}
-	return admin.Applied{Kind: deleted.Kind, Name: deleted.Name, Action: "deleted"}, err
+	return apitypes.Applied{Kind: string(deleted.Kind), Name: deleted.Name, Action: "deleted"}, err
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/toolwell/toolwell/internal/service/admin"
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/state/audit"
 	"github.com/toolwell/toolwell/internal/version"
 )
@@ -61,7 +61,7 @@ func (a *API) metrics(x exchange) (any, error) {
 		}
 		for _, in := range w.Admin.Statuses(x.caller) {
 			if in.Enabled {
-				e.add("toolwell_integration_up", oneIf(in.Status == admin.Ready), "{%sintegration=%q}", label, in.Name)
+				e.add("toolwell_integration_up", oneIf(in.Status == apitypes.StatusReady), "{%sintegration=%q}", label, in.Name)
 				e.add("toolwell_integration_tools", float64(in.Tools), "{%sintegration=%q}", label, in.Name)
 			}
 		}
@@ -82,7 +82,7 @@ func (e exposition) addUsage(label string, r audit.Reading) {
 		return
 	}
 	calls := float64(r.Calls)
-	if e.add("toolwell_calls_total", calls, "{%sintegration=%q,outcome=%q}", label, r.Name, r.Outcome); r.Outcome == audit.Denied {
+	if e.add("toolwell_calls_total", calls, "{%sintegration=%q,outcome=%q}", label, r.Name, r.Outcome); r.Outcome == apitypes.OutcomeDenied {
 		return
 	}
 	const histogram = "toolwell_call_duration_seconds"

@@ -1,13 +1,16 @@
 package api
 
-import "github.com/toolwell/toolwell/internal/face/script"
+import (
+	"github.com/toolwell/toolwell/internal/apitypes"
+	"github.com/toolwell/toolwell/internal/face/script"
+)
 
 func (a *API) scriptRoutes() []route {
 	return []route{{pattern: "POST " + Prefix + "/script", handle: prepaid(a.script), access: agents}}
 }
 
 func (a *API) script(x exchange) (any, error) {
-	var given script.Script
+	var given apitypes.Script
 	if err := x.decode(&given); err != nil {
 		return nil, err
 	}

@@ -3,7 +3,7 @@ package api
 import (
 	"cmp"
 
-	"github.com/toolwell/toolwell/internal/service/admin"
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -22,10 +22,10 @@ type Token struct {
 	Token string `json:"token"`
 }
 
-func (x exchange) role() (admin.Role, error) {
-	role := cmp.Or(admin.Role(x.URL.Query().Get("role")), admin.RoleAdmin)
-	if role != admin.RoleAdmin && role != admin.RoleCallOnly {
-		return "", tool.Errorf(tool.Invalid, "role is %s or %s", admin.RoleAdmin, admin.RoleCallOnly)
+func (x exchange) role() (apitypes.Role, error) {
+	role := cmp.Or(apitypes.Role(x.URL.Query().Get("role")), apitypes.RoleAdmin)
+	if role != apitypes.RoleAdmin && role != apitypes.RoleCallOnly {
+		return "", tool.Errorf(tool.Invalid, "role is %s or %s", apitypes.RoleAdmin, apitypes.RoleCallOnly)
 	}
 	return role, nil
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/toolwell/toolwell/internal/service/admin"
+	"github.com/toolwell/toolwell/internal/apitypes"
 )
 
 func (a *API) teamRoutes() []route {
@@ -39,7 +39,7 @@ func (a *API) deleteWorkspace(x exchange) (any, error) {
 func (a *API) users(exchange) (any, error) { return a.Admin.Users(), nil }
 
 func (a *API) putUser(x exchange) (any, error) {
-	var given admin.User
+	var given apitypes.User
 	if err := x.decode(&given); err != nil {
 		return nil, err
 	}
@@ -56,12 +56,12 @@ func (a *API) tokens(exchange) (any, error) { return a.Admin.Tokens(), nil }
 
 // NewToken is a token with its text, which is never given again.
 type NewToken struct {
-	admin.UserToken
+	apitypes.UserToken
 	Token string `json:"token"`
 }
 
 func (a *API) createToken(x exchange) (any, error) {
-	var asked admin.UserToken
+	var asked apitypes.UserToken
 	if err := x.decode(&asked); err != nil {
 		return nil, err
 	}

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/face/code"
 	"github.com/toolwell/toolwell/internal/payload/shape"
 	"github.com/toolwell/toolwell/internal/rawjson"
-	"github.com/toolwell/toolwell/internal/service/admin"
 	"github.com/toolwell/toolwell/internal/service/gateway"
 	"github.com/toolwell/toolwell/internal/tool"
 )
@@ -26,9 +26,9 @@ func (a *API) toolRoutes() []route {
 	}
 }
 
-func (x exchange) toolFilter() (admin.ToolFilter, error) {
+func (x exchange) toolFilter() (apitypes.ToolFilter, error) {
 	query := x.URL.Query()
-	filter := admin.ToolFilter{Words: query.Get("q"), Integration: query.Get("integration"), Access: tool.Access(query.Get("access")), Rule: query.Get("rule")}
+	filter := apitypes.ToolFilter{Words: query.Get("q"), Integration: query.Get("integration"), Access: tool.Access(query.Get("access")), Rule: query.Get("rule")}
 	if query.Has("enabled") {
 		filter.Enabled = new(query.Get("enabled") == "true")
 	}
@@ -84,7 +84,7 @@ func (a *API) describe(x exchange) (any, error) {
 
 func (a *API) search(x exchange) (any, error) {
 	query := x.URL.Query()
-	search := gateway.Query{Query: query.Get("q"), Prefix: query.Get("integration")}
+	search := apitypes.SearchQuery{Query: query.Get("q"), Prefix: query.Get("integration")}
 	if err := numbers(query, map[string]*int{"limit": &search.Limit}); err != nil {
 		return nil, err
 	}

@@ -28,7 +28,7 @@ type offer struct {
 	functions   map[string]function
 }
 
-type function func(ctx context.Context, arguments rawjson.Value) (gateway.Outcome, error)
+type function func(ctx context.Context, arguments rawjson.Value) (tool.Outcome, error)
 
 func (c *conversation) newOffer() (offer, error) {
 	o := offer{definitions: rawjson.Elements(c.request.Get("tools")), callers: map[string]bool{}, functions: map[string]function{}}

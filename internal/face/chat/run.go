@@ -21,7 +21,7 @@ const (
 
 // run makes one round's calls at the same time, and returns a message for each.
 func (c *conversation) run(ctx context.Context, calls []rawjson.Value) []rawjson.Value {
-	outcomes := make([]gateway.Outcome, len(calls))
+	outcomes := make([]tool.Outcome, len(calls))
 	c.stream.keepingAlive(func() {
 		var running errgroup.Group
 		running.SetLimit(callsAtOnce)
@@ -51,7 +51,7 @@ func (c *conversation) run(ctx context.Context, calls []rawjson.Value) []rawjson
 	return messages
 }
 
-func (c *conversation) invoke(ctx context.Context, call rawjson.Object) (gateway.Outcome, error) {
+func (c *conversation) invoke(ctx context.Context, call rawjson.Object) (tool.Outcome, error) {
 	run := c.offer.functions[call.Text("name")]
 	arguments := call.Get("arguments") // some providers send an object, and some nothing for none
 	if arguments.Kind() != '{' {
@@ -59,26 +59,26 @@ func (c *conversation) invoke(ctx context.Context, call rawjson.Object) (gateway
 	}
 	switch err := rawjson.Check(arguments); {
 	case ctx.Err() != nil:
-		return gateway.Outcome{}, ctx.Err()
+		return tool.Outcome{}, ctx.Err()
 	case run == nil:
-		return gateway.Outcome{}, fmt.Errorf("there is no tool named %.100q; call one of those that are offered", call.Text("name"))
+		return tool.Outcome{}, fmt.Errorf("there is no tool named %.100q; call one of those that are offered", call.Text("name"))
 	case err != nil:
-		return gateway.Outcome{}, fmt.Errorf("the tool was not called, since its arguments are not valid JSON: %w", err)
+		return tool.Outcome{}, fmt.Errorf("the tool was not called, since its arguments are not valid JSON: %w", err)
 	}
 	return run(ctx, arguments)
 }
 
 func (c *conversation) calling(ref string) function {
-	return func(ctx context.Context, arguments rawjson.Value) (gateway.Outcome, error) {
+	return func(ctx context.Context, arguments rawjson.Value) (tool.Outcome, error) {
 		return c.snippets.Gateway.Call(ctx, c.Caller, gateway.Call{Tool: ref, Params: gateway.Arguments(arguments)})
 	}
 }
 
 func (c *conversation) reading(server string) function {
-	return func(ctx context.Context, arguments rawjson.Value) (gateway.Outcome, error) {
+	return func(ctx context.Context, arguments rawjson.Value) (tool.Outcome, error) {
 		read, err := c.ReadResource(ctx, server, rawjson.Members(arguments).Text("uri"))
 		if err != nil {
-			return gateway.Outcome{}, err
+			return tool.Outcome{}, err
 		}
 		var parts []string
 		for _, content := range rawjson.Elements(read.Get("contents")) {
@@ -88,10 +88,10 @@ func (c *conversation) reading(server string) function {
 	}
 }
 
-func (c *conversation) execute(ctx context.Context, arguments rawjson.Value) (gateway.Outcome, error) {
+func (c *conversation) execute(ctx context.Context, arguments rawjson.Value) (tool.Outcome, error) {
 	source := rawjson.Members(arguments).Text("code")
 	if strings.TrimSpace(source) == "" {
-		return gateway.Outcome{}, code.ErrNoCode
+		return tool.Outcome{}, code.ErrNoCode
 	}
 	return c.snippets.Run(ctx, c.Caller, code.Snippet{Code: source}), nil
 }

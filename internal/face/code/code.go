@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/guard/sandbox"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/service/gateway"
@@ -31,7 +32,7 @@ type Snippet struct {
 }
 
 // Run runs a snippet. Whatever goes wrong is in the result.
-func (r Runner) Run(ctx context.Context, caller *tool.Caller, snippet Snippet) gateway.Outcome {
+func (r Runner) Run(ctx context.Context, caller *tool.Caller, snippet Snippet) tool.Outcome {
 	h := &host{gateway: r.Gateway, caller: caller, agent: snippet.Agent}
 	ran, err := snippet.Trace.run(ctx, r.Engine, snippet.Code, h)
 
@@ -47,7 +48,7 @@ func (r Runner) Run(ctx context.Context, caller *tool.Caller, snippet Snippet) g
 		value, media = h.media.lift(ran.Value)
 		text = string(value)
 	}
-	outcome := gateway.Outcome{Result: tool.NewResult(text, media...)}
+	outcome := tool.Outcome{Result: tool.NewResult(text, media...)}
 	if !snippet.Whole && err == nil {
 		outcome = r.Gateway.Trim(ctx, caller, outcome.Result)
 	}
@@ -125,7 +126,7 @@ func (h *host) history() string {
 
 func (h *host) Lookup(ctx context.Context, what string, input rawjson.Value) (rawjson.Value, error) {
 	var asked struct {
-		gateway.Query
+		apitypes.SearchQuery
 		Path string `json:"path"`
 		Name string `json:"name"`
 	}
@@ -134,7 +135,7 @@ func (h *host) Lookup(ctx context.Context, what string, input rawjson.Value) (ra
 	switch {
 	case err != nil:
 	case what == "search":
-		answer = h.gateway.Search(ctx, h.caller, asked.Query)
+		answer = h.gateway.Search(ctx, h.caller, asked.SearchQuery)
 	case what == "describe.tool" && asked.Path != "":
 		answer, err = h.gateway.Describe(ctx, h.caller, asked.Path)
 	case what == "describe.integration" && asked.Name != "":

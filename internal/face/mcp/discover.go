@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/payload/shape"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/service/gateway"
@@ -64,9 +65,9 @@ func (r *request) listServers(ctx context.Context, _ tool.Agent) (tool.Result, e
 		Matches []toolMatch   `json:"matches,omitzero"`
 		Notes   []string      `json:"notes,omitempty"`
 	}
-	var found gateway.Found
+	var found apitypes.SearchResult
 	if asked.Query != "" {
-		found = r.gateway.Search(ctx, r.caller, gateway.Query{Query: asked.Query, Overhead: r.serverBytes()})
+		found = r.gateway.Search(ctx, r.caller, apitypes.SearchQuery{Query: asked.Query, Overhead: r.serverBytes()})
 		body.Matches, body.Notes = []toolMatch{}, found.Notes
 	}
 	matched := map[string][]string{}
@@ -171,7 +172,7 @@ func (r *request) executeTool(ctx context.Context, agent tool.Agent) (tool.Resul
 		Limit     int           `json:"limit"`
 	}
 	var spec *shape.Spec
-	var outcome gateway.Outcome
+	var outcome tool.Outcome
 	err := tool.Decode(r.params.Get("arguments"), &asked)
 	if err == nil && (asked.ServerID == "" || asked.ToolName == "") {
 		err = tool.Errorf(tool.Invalid, "server_id and tool_name are required")

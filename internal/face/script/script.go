@@ -5,43 +5,14 @@ package script
 import (
 	"context"
 
-	"github.com/toolwell/toolwell/internal/payload/shape"
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/service/gateway"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Script is what to run.
-type Script struct {
-	Steps rawjson.Value `json:"steps"`
-	// Full exempts the outputs from the output limit.
-	Full bool `json:"full,omitzero"`
-}
-
-// Report tells of each step that had its turn.
-type Report struct {
-	Steps []StepReport `json:"steps"`
-	// StoppedAt is the id of the step whose failure ended the script.
-	StoppedAt string `json:"stoppedAt,omitempty"`
-}
-
-// StepReport is how a step went.
-type StepReport struct {
-	ID     string `json:"id"`
-	Server string `json:"server"`
-	Tool   string `json:"tool"`
-	// Output is the result's text, its shaped data, or the reason for a failure.
-	Output  string `json:"output"`
-	IsError bool   `json:"isError,omitzero"`
-	// Payload names what was too large to be the output, and was saved.
-	Payload *shape.Source `json:"payload,omitzero"`
-	// Shaped is the envelope of a shaped result, less its data.
-	Shaped rawjson.Value   `json:"shaped,omitzero"`
-	Media  []rawjson.Value `json:"media,omitempty"`
-}
-
 // Run checks a script and runs it. An error means that no step ran; a step's failure is in the report.
-func Run(ctx context.Context, g *gateway.Gateway, caller *tool.Caller, script Script) (report Report, err error) {
+func Run(ctx context.Context, g *gateway.Gateway, caller *tool.Caller, script apitypes.Script) (report apitypes.ScriptReport, err error) {
 	r := runner{gateway: g, caller: caller, full: script.Full, outputs: map[string]*output{}}
 	steps, err := parse(script.Steps)
 	if err == nil {
@@ -53,7 +24,7 @@ func Run(ctx context.Context, g *gateway.Gateway, caller *tool.Caller, script Sc
 	for _, s := range steps {
 		done, err := r.run(ctx, s)
 		if err != nil {
-			done = StepReport{Output: err.Error(), IsError: true}
+			done = apitypes.StepReport{Output: err.Error(), IsError: true}
 		}
 		done.ID, done.Server, done.Tool = s.ID, s.Server, s.Tool
 		report.Steps = append(report.Steps, done)
@@ -88,18 +59,18 @@ func (r *runner) check(ctx context.Context, s *step) error {
 	return r.gateway.Check(ctx, r.caller, s.toolName(), s.Arguments)
 }
 
-func (r *runner) run(ctx context.Context, s *step) (StepReport, error) {
+func (r *runner) run(ctx context.Context, s *step) (apitypes.StepReport, error) {
 	arguments, err := fill(s.Arguments, s.references, r.outputs)
 	if err != nil {
-		return StepReport{}, err
+		return apitypes.StepReport{}, err
 	}
 	call := gateway.Call{Tool: s.toolName(), Params: gateway.Arguments(arguments), Shape: s.shape, Whole: r.full}
 	outcome, whole, err := r.gateway.CallKeeping(ctx, r.caller, call)
 	if err != nil {
-		return StepReport{}, err
+		return apitypes.StepReport{}, err
 	}
 	content := outcome.Content()
-	done := StepReport{Output: content.Plain(), IsError: outcome.IsError(), Media: content.Media}
+	done := apitypes.StepReport{Output: content.Plain(), IsError: outcome.IsError(), Media: content.Media}
 	if !done.IsError {
 		r.outputs[s.ID] = outputOf(whole.Content())
 	}

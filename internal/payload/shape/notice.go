@@ -7,9 +7,9 @@ package shape
 
 import (
 	"sort"
-	"unicode/utf8"
 
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/tool"
 )
 
 // Sizes are in bytes as encoded, so they hold however a client counts characters. A notice stays
@@ -21,20 +21,11 @@ const (
 	minPreviewBytes = 300
 )
 
-// Source names a saved output and gives the length of its text.
-type Source struct {
-	ID    string `json:"id"`
-	Chars int    `json:"chars"`
-}
-
-// SourceOf returns the source for a text saved under id.
-func SourceOf(id, text string) Source { return Source{id, utf8.RuneCountInString(text)} }
-
 type notice struct {
-	Source  Source `json:"source"`
-	Outline string `json:"outline"`
-	Preview string `json:"preview"`
-	Next    string `json:"next"`
+	Source  tool.OutputRef `json:"source"`
+	Outline string         `json:"outline"`
+	Preview string         `json:"preview"`
+	Next    string         `json:"next"`
 }
 
 // Notice returns what stands in for a large result: {source, outline, preview, next}, in at most
@@ -44,7 +35,7 @@ func Notice(id, text string, value rawjson.Value, next string) rawjson.Value {
 	if value == nil {
 		value = rawjson.String(text)
 	}
-	n := notice{Source: SourceOf(fit(id, maxIDBytes), text), Next: fit(next, maxNextBytes)}
+	n := notice{Source: tool.NewOutputRef(fit(id, maxIDBytes), text), Next: fit(next, maxNextBytes)}
 	room := maxNoticeBytes - len(rawjson.Marshal(n))
 	n.Outline = outline(value, room-minPreviewBytes)
 	n.Preview = fit(text, room-encodedSize(n.Outline))

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/protocol/oauth"
 	"github.com/toolwell/toolwell/internal/store"
 	"github.com/toolwell/toolwell/internal/tool"
@@ -14,13 +15,13 @@ import (
 // Add reaches a new upstream and lists it, and saves it only if that works or waits for a sign-in.
 // One without a type is detected. One without a name gets a name of its own, which named is told
 // before the wait begins.
-func (a *Admin) Add(ctx context.Context, caller *tool.Caller, definition tool.Integration, named func(name string)) (Status, error) {
+func (a *Admin) Add(ctx context.Context, caller *tool.Caller, definition tool.Integration, named func(name string)) (apitypes.Integration, error) {
 	if err := cmp.Or(a.permit(caller, definition), check(definition)); err != nil {
-		return Status{}, err
+		return apitypes.Integration{}, err
 	}
 	name, err := a.reserve(definition)
 	if err != nil {
-		return Status{}, err
+		return apitypes.Integration{}, err
 	}
 	defer func() {
 		if a.live.Load().Integration(name) == nil {
@@ -37,12 +38,12 @@ func (a *Admin) Add(ctx context.Context, caller *tool.Caller, definition tool.In
 	listing, failure := a.detect(ctx, caller, &definition)
 	switch {
 	case failure != nil && tool.AsError(failure).Code != tool.NeedsAuth:
-		return Status{}, failure
+		return apitypes.Integration{}, failure
 	case failure == nil && len(listing.Tools.Items)+len(listing.Prompts.Items)+len(listing.Resources.Items)+len(listing.Templates.Items) == 0:
-		return Status{}, tool.Errorf(tool.Unavailable, "%s: the server offers no tools, prompts or resources; check its arguments", name)
+		return apitypes.Integration{}, tool.Errorf(tool.Unavailable, "%s: the server offers no tools, prompts or resources; check its arguments", name)
 	}
 	if err := a.checkOAuth(ctx, caller, definition, listing); err != nil {
-		return Status{}, err
+		return apitypes.Integration{}, err
 	}
 	if err := a.change(ctx, func(ctx context.Context, tx *store.Workspace) error {
 		if a.integrations[name] != nil { // by a manifest, or on another replica
@@ -52,11 +53,11 @@ func (a *Admin) Add(ctx context.Context, caller *tool.Caller, definition tool.In
 		parts.Owner = caller.Name
 		return a.put(ctx, tx, parts, 0)
 	}); err != nil {
-		return Status{}, err
+		return apitypes.Integration{}, err
 	}
 	a.noteContact(name, "")
 	status, err := a.Status(caller, name)
-	status.fail(failure)
+	noteFailure(&status, failure)
 	return status, err
 }
 

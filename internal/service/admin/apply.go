@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/format/config"
 	"github.com/toolwell/toolwell/internal/format/manifest"
 	"github.com/toolwell/toolwell/internal/guard/egress"
@@ -21,27 +22,11 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// What an apply does with a resource.
-const (
-	Created    = "created"
-	Configured = "configured"
-	Unchanged  = "unchanged"
-)
-
-// Applied is what came of one document.
-type Applied struct {
-	Kind   manifest.Kind `json:"kind"`
-	Name   string        `json:"name"`
-	Action string        `json:"action"`
-	// Warning says why an integration that was saved has not been listed.
-	Warning string `json:"warning,omitempty"`
-}
-
 var errDryRun = tool.Errorf(tool.Conflict, "it was a dry run")
 
 // Apply makes the resources of some manifests what those say: all of them or none. It then lists
 // their integrations; one that is slow goes on in the background.
-func (a *Admin) Apply(ctx context.Context, caller *tool.Caller, files []manifest.File, dryRun bool) (applied []Applied, err error) {
+func (a *Admin) Apply(ctx context.Context, caller *tool.Caller, files []manifest.File, dryRun bool) (applied []apitypes.Applied, err error) {
 	resources, faults := manifest.Parse(files)
 	err = a.change(ctx, func(ctx context.Context, tx *store.Workspace) error {
 		p := applier{Admin: a, tx: tx, caller: caller, resources: resources}
@@ -50,7 +35,7 @@ func (a *Admin) Apply(ctx context.Context, caller *tool.Caller, files []manifest
 			if err != nil {
 				return err
 			}
-			applied = append(applied, Applied{Kind: r.Kind, Name: r.Name, Action: action})
+			applied = append(applied, apitypes.Applied{Kind: string(r.Kind), Name: r.Name, Action: action})
 		}
 		if err := faults.Err(); err != nil || !dryRun {
 			return err
@@ -91,11 +76,11 @@ func (p applier) actionFor(r manifest.Resource) string {
 	old, exists := p.resource(r.Kind, r.Name)
 	switch {
 	case !exists:
-		return Created
+		return apitypes.Created
 	case bytes.Equal(rawjson.Marshal(old.Document()), rawjson.Marshal(r.Document())):
-		return Unchanged
+		return apitypes.Unchanged
 	}
-	return Configured
+	return apitypes.Configured
 }
 
 func (p applier) stamp(old tool.Stamp) tool.Stamp {
@@ -132,9 +117,9 @@ func (p applier) applyIntegration(ctx context.Context, r manifest.Resource) (str
 		parts.ReadOnly, parts.HideNewTools = old.ReadOnly, old.HideNewTools
 	}
 	action := p.actionFor(resourceOf(parts))
-	if moved && action == Unchanged { // only a credential differs
-		action = Configured
-	} else if action == Unchanged {
+	if moved && action == apitypes.Unchanged { // only a credential differs
+		action = apitypes.Configured
+	} else if action == apitypes.Unchanged {
 		return action, nil
 	}
 	owner := parts.Owner
@@ -198,7 +183,7 @@ func setPolicy(parts *catalog.Parts, policy manifest.Policy) {
 
 func (p applier) applyProvider(ctx context.Context, r manifest.Resource) (string, error) {
 	provider, action := *r.Provider, p.actionFor(r)
-	if action == Unchanged {
+	if action == apitypes.Unchanged {
 		return action, nil
 	}
 	if err := egress.Foresee(provider.URL); err != nil {
@@ -229,7 +214,7 @@ func (p applier) applyLLMClient(ctx context.Context, r manifest.Resource) (strin
 	client.Integrations = names
 	action := p.actionFor(r)
 	switch provider, known := p.config.Providers[client.Provider]; {
-	case action == Unchanged:
+	case action == apitypes.Unchanged:
 		return action, nil
 	case !known && (client.Provider != llm.OpenAI || p.team):
 		r.Fail(r.PromptField("provider"), "there is no Provider named %.80q; apply one, with a baseUrl and a secret", client.Provider)
@@ -262,9 +247,9 @@ func (p applier) applyWorkspace(ctx context.Context, r manifest.Resource) (strin
 		rules = r.Workspace.Rules
 	}
 	if settings == p.config.Settings && slices.Equal(rules, p.rules) {
-		return Unchanged, nil
+		return apitypes.Unchanged, nil
 	}
 	p.config.Settings = settings
 	p.setRules(rules)
-	return Configured, errors.Join(p.tx.PutSettings(ctx, rawjson.Marshal(settings)), p.tx.PutPolicy(ctx, rules, nil))
+	return apitypes.Configured, errors.Join(p.tx.PutSettings(ctx, rawjson.Marshal(settings)), p.tx.PutPolicy(ctx, rules, nil))
 }

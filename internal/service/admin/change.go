@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/guard/policy"
 	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/store"
@@ -23,8 +24,8 @@ type state struct {
 	integrations map[string]*catalog.Integration
 	rules        policy.Rules
 	grants       map[string]grant // by secret
-	users        map[string]User
-	tokens       map[string]UserToken // by hash
+	users        map[string]apitypes.User
+	tokens       map[string]apitypes.UserToken // by hash
 }
 
 func (s state) clone() state {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/payload/wording"
 	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/tool"
@@ -87,14 +88,8 @@ func (a *Admin) ApplyDescriptions(ctx context.Context, caller *tool.Caller, prop
 	})
 }
 
-// Reversion chooses the wordings to drop.
-type Reversion struct {
-	Tools []string `json:"tools,omitempty"`
-	All   bool     `json:"all,omitzero"`
-}
-
 // RevertDescriptions drops wordings, stale ones too, and names the tools that had one as "<integration>/<tool>".
-func (a *Admin) RevertDescriptions(ctx context.Context, which Reversion) (reverted []string, err error) {
+func (a *Admin) RevertDescriptions(ctx context.Context, which apitypes.Reversion) (reverted []string, err error) {
 	err = a.decide(ctx, func(d *decisions) error {
 		drop := func(in *catalog.Integration, name string) {
 			if in.Notes[name].Wording != nil {

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/format/config"
 	"github.com/toolwell/toolwell/internal/guard/egress"
 	"github.com/toolwell/toolwell/internal/guard/redact"
@@ -29,66 +30,25 @@ const (
 	embeddingsTimeout = time.Minute
 )
 
-// The values of [Finding.Status].
-const (
-	Fine    = "ok"
-	Warning = "warning" // it works, for now or in part
-	Broken  = "error"
-)
-
-// Finding is the outcome of one of doctor's checks.
-type Finding struct {
-	// Check is home, key, config, daemon, integration, credential, variable or model.
-	Check   string `json:"check"`
-	Subject string `json:"subject"`
-	Status  string `json:"status"`
-	Message string `json:"message"`
-	// Fix is there unless all is fine.
-	Fix string `json:"fix,omitempty"`
-}
-
-// Fine returns f as a check that passed.
-func (f Finding) Fine(message string) Finding { return f.with(Fine, message, "") }
-
-// Warn returns f as something that works, but should be mended.
-func (f Finding) Warn(message, fix string) Finding { return f.with(Warning, message, fix) }
-
-// Fail returns f as something that is broken.
-func (f Finding) Fail(message, fix string) Finding { return f.with(Broken, message, fix) }
-
-func (f Finding) with(status, message, fix string) Finding {
-	f.Status, f.Message, f.Fix = status, message, fix
-	return f
-}
-
-// IsBroken reports whether the check failed.
-func (f Finding) IsBroken() bool { return f.Status == Broken }
-
-// KeyProbe lets whoever holds a key find out whether it is the one in use.
-type KeyProbe struct {
-	Sealed       []byte `json:"sealed"` // an empty value
-	FromVariable bool   `json:"fromVariable"`
-}
-
 const probePlace = "probe"
 
 // KeyProbe returns one for the workspace's key.
-func (a *Admin) KeyProbe() KeyProbe {
-	return KeyProbe{a.key.Seal(nil, probePlace), os.Getenv("TOOLWELL_KEY") != ""}
+func (a *Admin) KeyProbe() apitypes.KeyProbe {
+	return apitypes.KeyProbe{Sealed: a.key.Seal(nil, probePlace), FromVariable: os.Getenv("TOOLWELL_KEY") != ""}
 }
 
 // Opens reports whether a key is the one in use.
-func (p KeyProbe) Opens(key *credential.Key) bool {
+func Opens(p apitypes.KeyProbe, key *credential.Key) bool {
 	_, err := key.Open(p.Sealed, probePlace)
 	return err == nil
 }
 
 // Examine reaches each integration and model, and calls no tool. configFile names the file that
 // the integrations come from, if they do.
-func (a *Admin) Examine(ctx context.Context, caller *tool.Caller, configFile string) []Finding {
+func (a *Admin) Examine(ctx context.Context, caller *tool.Caller, configFile string) []apitypes.Finding {
 	e := examination{admin: a, snapshot: a.live.Load(), caller: caller, configFile: configFile}
 	integrations := e.snapshot.Integrations
-	found := make([][]Finding, len(integrations)+1)
+	found := make([][]apitypes.Finding, len(integrations)+1)
 	var group errgroup.Group
 	group.SetLimit(examinedAtOnce)
 	group.Go(func() error {
@@ -112,13 +72,13 @@ type examination struct {
 	configFile string
 }
 
-func (e examination) integration(ctx context.Context, in *catalog.Integration) []Finding {
-	f := Finding{Check: "integration", Subject: in.Name}
+func (e examination) integration(ctx context.Context, in *catalog.Integration) []apitypes.Finding {
+	f := apitypes.Finding{Check: "integration", Subject: in.Name}
 	if !in.Enabled {
-		return []Finding{f.Fine("it is disabled, and was not checked")}
+		return []apitypes.Finding{f.Fine("it is disabled, and was not checked")}
 	}
 	found := e.values(in)
-	if slices.ContainsFunc(found, Finding.IsBroken) {
+	if slices.ContainsFunc(found, apitypes.Finding.IsBroken) {
 		return found
 	}
 	message, err := e.reach(ctx, in)
@@ -138,12 +98,12 @@ func (e examination) integration(ctx context.Context, in *catalog.Integration) [
 }
 
 // pending finds what waits for the user, as of the listing that was just made.
-func (e examination) pending(name string) (found []Finding) {
+func (e examination) pending(name string) (found []apitypes.Finding) {
 	in, err := e.admin.find(name)
 	if err != nil {
 		return nil // it was removed meanwhile
 	}
-	f, stale := Finding{Check: "integration", Subject: name}, 0
+	f, stale := apitypes.Finding{Check: "integration", Subject: name}, 0
 	if waiting := len(held(in)); waiting > 0 {
 		found = append(found, f.Warn(fmt.Sprint("tools that are hidden until you review them: ", waiting), "toolwell policy "+name))
 	}
@@ -159,7 +119,7 @@ func (e examination) pending(name string) (found []Finding) {
 }
 
 // values checks each variable and secret that an integration cannot do without.
-func (e examination) values(in *catalog.Integration) (found []Finding) {
+func (e examination) values(in *catalog.Integration) (found []apitypes.Finding) {
 	standIns := map[string]string{}
 	for _, name := range in.Variables {
 		standIns[name] = "x"
@@ -184,13 +144,13 @@ func (e examination) values(in *catalog.Integration) (found []Finding) {
 		if e.configFile != "" {
 			fix = "a config file is served without stored secrets: use a variable, as ${NAME}"
 		}
-		found = append(found, Finding{Check: "credential", Subject: in.Name}.Fail("there is no secret named "+name, fix))
+		found = append(found, apitypes.Finding{Check: "credential", Subject: in.Name}.Fail("there is no secret named "+name, fix))
 	}
 	for _, name := range in.Variables {
 		if e.caller.Env[name] != "" || !needed(name) {
 			continue
 		}
-		f, export := Finding{Check: "variable", Subject: in.Name}, "export "+name+"=… where you or your agent run toolwell"
+		f, export := apitypes.Finding{Check: "variable", Subject: in.Name}, "export "+name+"=… where you or your agent run toolwell"
 		alone := &catalog.Integration{Variables: []string{name}}
 		alone.Endpoint.Command = "${" + name + "}"
 		switch expanded, err := e.admin.pool.Expand(alone, e.caller); {
@@ -264,7 +224,7 @@ func head(ctx context.Context, address string, reach tool.Reach, timeout tool.Du
 }
 
 // models puts the smallest real request to each model that is set.
-func (e examination) models(ctx context.Context) (found []Finding) {
+func (e examination) models(ctx context.Context) (found []apitypes.Finding) {
 	for _, m := range []struct {
 		llm.Model
 		prefix, nameSetting string
@@ -273,7 +233,7 @@ func (e examination) models(ctx context.Context) (found []Finding) {
 		{e.snapshot.Settings.Model, "model", "model", tryChat},
 		{e.snapshot.Settings.Embeddings, "embeddings", "embeddings-model", tryEmbeddings},
 	} {
-		f := Finding{Check: "model", Subject: m.prefix + "-url"}
+		f := apitypes.Finding{Check: "model", Subject: m.prefix + "-url"}
 		switch _, stored := e.snapshot.Secrets[m.Secret]; {
 		case m.URL == "" && m.Name == "":
 			continue

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/protocol/llm"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/search"
@@ -29,7 +30,7 @@ func (a *Admin) findFor(caller *tool.Caller, name string) (*catalog.Integration,
 
 // Sync lists an integration again, whatever its recent failures, after pinning any further origins.
 // If listing fails its catalog stays.
-func (a *Admin) Sync(ctx context.Context, caller *tool.Caller, name string, origins ...string) (Status, error) {
+func (a *Admin) Sync(ctx context.Context, caller *tool.Caller, name string, origins ...string) (apitypes.Integration, error) {
 	in, err := a.find(name)
 	if err == nil && len(origins) > 0 {
 		in, err = a.update(ctx, name, func(parts *catalog.Parts) error {
@@ -40,27 +41,20 @@ func (a *Admin) Sync(ctx context.Context, caller *tool.Caller, name string, orig
 		})
 	}
 	if err != nil {
-		return Status{}, err
+		return apitypes.Integration{}, err
 	}
 	a.pool.Forgive(name)
 	_, failure := a.pool.List(ctx, in, caller)
 	status, err := a.Status(caller, name)
-	if status.fail(failure); failure != nil && ctx.Err() == nil && !in.PerUser {
+	if noteFailure(&status, failure); failure != nil && ctx.Err() == nil && !in.PerUser {
 		a.noteContact(name, status.Error)
 	}
 	return status, err
 }
 
-// Change is what can be changed of an integration. What is nil stays.
-type Change struct {
-	Enabled      *bool `json:"enabled,omitzero"`
-	ReadOnly     *bool `json:"readOnly,omitzero"`
-	HideNewTools *bool `json:"hideNewTools,omitzero"`
-}
-
 // Configure changes an integration. Disabling it stops its upstream; ending review releases the
 // tools that wait for it.
-func (a *Admin) Configure(ctx context.Context, caller *tool.Caller, name string, change Change) (Status, error) {
+func (a *Admin) Configure(ctx context.Context, caller *tool.Caller, name string, change apitypes.IntegrationChange) (apitypes.Integration, error) {
 	in, err := a.update(ctx, name, func(parts *catalog.Parts) error {
 		parts.Enabled = *cmp.Or(change.Enabled, &parts.Enabled)
 		parts.ReadOnly = *cmp.Or(change.ReadOnly, &parts.ReadOnly)
@@ -68,7 +62,7 @@ func (a *Admin) Configure(ctx context.Context, caller *tool.Caller, name string,
 		return nil
 	})
 	if err != nil {
-		return Status{}, err
+		return apitypes.Integration{}, err
 	}
 	return a.statusOf(caller, in), nil
 }

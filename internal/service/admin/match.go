@@ -3,6 +3,7 @@ package admin
 import (
 	"cmp"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/format/config"
 	"github.com/toolwell/toolwell/internal/guard/policy"
 	"github.com/toolwell/toolwell/internal/state/catalog"
@@ -10,21 +11,10 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Match is the integration that reaches the endpoint of a definition. Its name is empty if none does.
-type Match struct {
-	Name string `json:"name"`
-	// Bytes is what the definitions of its exposed tools would take of an agent's context.
-	Bytes int `json:"bytes"`
-	// Unhidden are the paths of those of them that the definition hides.
-	Unhidden []string `json:"unhidden"`
-	// Variables are those that it needs of whoever calls.
-	Variables []string `json:"variables"`
-}
-
 // Match finds the integrations that reach some endpoints with the same arguments and credentials,
 // whether or not those have moved into secrets.
-func (a *Admin) Match(caller *tool.Caller, definitions []tool.Integration) []Match {
-	snapshot, matches := a.live.Load(), make([]Match, len(definitions))
+func (a *Admin) Match(caller *tool.Caller, definitions []tool.Integration) []apitypes.Match {
+	snapshot, matches := a.live.Load(), make([]apitypes.Match, len(definitions))
 	values := map[string]string{}
 	for _, secret := range a.Secrets(caller) {
 		values[config.SecretPrefix+secret.Name] = snapshot.Secrets[secret.Name]

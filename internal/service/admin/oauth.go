@@ -4,8 +4,8 @@ import (
 	"context"
 	"net/url"
 	"strings"
-	"time"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/protocol/oauth"
 	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/store"
@@ -97,19 +97,6 @@ func (a *Admin) DiscoverProvider(ctx context.Context, caller *tool.Caller, defin
 	return oauth.Discover(ctx, in.Type, endpoint, a.pool.ProviderHTTP(in, endpoint))
 }
 
-// Login is a sign-in that has begun.
-type Login struct {
-	// Done is set if no user was needed, as with client credentials. The rest is then empty.
-	Done bool `json:"done"`
-	// URL is the page for the user to open. State names the sign-in, and comes back from that page.
-	URL         string    `json:"url,omitempty"`
-	State       string    `json:"state,omitempty"`
-	RedirectURI string    `json:"redirectUri,omitempty"`
-	ExpiresAt   time.Time `json:"expiresAt,omitzero"`
-	// ClientID is set if the app is the user's own, which must then allow RedirectURI.
-	ClientID string `json:"clientId,omitempty"`
-}
-
 func (a *Admin) findOAuth(caller *tool.Caller, name string) (*catalog.Integration, error) {
 	in, err := a.findFor(caller, name)
 	if err == nil && caller.Member && !in.PerUser {
@@ -122,23 +109,23 @@ func (a *Admin) findOAuth(caller *tool.Caller, name string) (*catalog.Integratio
 }
 
 // BeginLogin begins a sign-in. Once that succeeds, the integration is listed as its user sees it.
-func (a *Admin) BeginLogin(ctx context.Context, caller *tool.Caller, name, redirectURI string) (Login, error) {
+func (a *Admin) BeginLogin(ctx context.Context, caller *tool.Caller, name, redirectURI string) (apitypes.Login, error) {
 	in, err := a.findOAuth(caller, name)
 	if err != nil {
-		return Login{}, err
+		return apitypes.Login{}, err
 	}
 	client, err := a.pool.OAuthClient(in, caller)
 	if err != nil {
-		return Login{}, about(name, err)
+		return apitypes.Login{}, about(name, err)
 	}
 	login, err := client.Login(ctx, redirectURI)
 	if err != nil {
-		return Login{}, about(name, err)
+		return apitypes.Login{}, about(name, err)
 	} else if login == nil {
 		a.afterLogin(ctx, caller, in)
-		return Login{Done: true}, nil
+		return apitypes.Login{Done: true}, nil
 	}
-	return Login{URL: login.URL, State: login.State, RedirectURI: redirectURI, ExpiresAt: login.Expiry, ClientID: in.Endpoint.Auth.OAuth.ClientID}, nil
+	return apitypes.Login{URL: login.URL, State: login.State, RedirectURI: redirectURI, ExpiresAt: login.Expiry, ClientID: in.Endpoint.Auth.OAuth.ClientID}, nil
 }
 
 func (a *Admin) afterLogin(ctx context.Context, caller *tool.Caller, in *catalog.Integration) {
@@ -178,31 +165,31 @@ func (a *Admin) FinishLogin(ctx context.Context, caller *tool.Caller, query url.
 }
 
 // AwaitLogin returns when an integration's sign-in has ended. With no state it does not wait.
-func (a *Admin) AwaitLogin(ctx context.Context, caller *tool.Caller, name, state string) (Status, error) {
+func (a *Admin) AwaitLogin(ctx context.Context, caller *tool.Caller, name, state string) (apitypes.Integration, error) {
 	in, err := a.findOAuth(caller, name)
 	if err != nil {
-		return Status{}, err
+		return apitypes.Integration{}, err
 	}
 	if state != "" {
 		if err := a.pool.Accounts.Await(ctx, in.Account(caller), state); err != nil {
-			return Status{}, about(name, err)
+			return apitypes.Integration{}, about(name, err)
 		}
 	}
 	if err := a.CatchUp(ctx); err != nil { // another replica may have got the redirect, and listed it
-		return Status{}, err
+		return apitypes.Integration{}, err
 	}
 	a.RereadSignIn(in.Account(caller))
 	return a.Status(caller, name)
 }
 
 // Logout deletes an integration's tokens and registered client, and ends its sessions. Its tools stay listed.
-func (a *Admin) Logout(caller *tool.Caller, name string) (Status, error) {
+func (a *Admin) Logout(caller *tool.Caller, name string) (apitypes.Integration, error) {
 	in, err := a.findOAuth(caller, name)
 	if err != nil {
-		return Status{}, err
+		return apitypes.Integration{}, err
 	}
 	if err := a.pool.Accounts.Logout(in.Account(caller)); err != nil {
-		return Status{}, about(name, err)
+		return apitypes.Integration{}, about(name, err)
 	}
 	a.pool.Reset(in.Account(caller))
 	return a.Status(caller, name)

@@ -12,23 +12,13 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/format/config"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Pasted is what a text looks like that somebody wants to add.
-type Pasted struct {
-	// Kind is "url", "file", "command" or "config". If it is empty, Summary says what is wrong.
-	Kind    string `json:"kind"`
-	Summary string `json:"summary"`
-	// Integrations are ready for [Admin.Add]. Only a config makes several.
-	Integrations []tool.Integration `json:"integrations"`
-	// Name is the one that it gets if none is given.
-	Name string `json:"name,omitempty"`
-	// Private is set if a URL plainly needs the private network.
-	Private  bool     `json:"private,omitzero"`
-	Warnings []string `json:"warnings,omitempty"`
-}
+// paste fills in what a text looks like.
+type paste struct{ apitypes.Pasted }
 
 var (
 	specText   = regexp.MustCompile(`(?m)^(openapi|swagger):|"(openapi|swagger)"\s*:\s*"\d`)
@@ -41,13 +31,13 @@ var (
 
 // ReadPasted tells a URL, a spec's file, a command and a client's config apart. It makes no request
 // and runs nothing, so it can be asked at each keystroke. The user's home stands for the current folder.
-func (a *Admin) ReadPasted(text string) Pasted {
+func (a *Admin) ReadPasted(text string) apitypes.Pasted {
 	text = strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n"))
 	folder := string(filepath.Separator)
 	if !a.team {
 		folder, _ = os.UserHomeDir()
 	}
-	var p Pasted
+	var p paste
 	var err error
 	switch first := strings.Fields(text + " x")[0]; {
 	case specText.MatchString(text):
@@ -66,21 +56,21 @@ func (a *Admin) ReadPasted(text string) Pasted {
 		err = p.readLocal(strings.TrimPrefix(text, "$ "), folder)
 	}
 	if err != nil {
-		return Pasted{Summary: err.Error()}
+		return apitypes.Pasted{Summary: err.Error()}
 	}
 	for _, in := range p.Integrations {
 		p.Private = p.Private || !a.team && isPrivate(in.Endpoint.URL)
 	}
-	return p
+	return p.Pasted
 }
 
-func (p *Pasted) one(kind, summary string, of tool.Type, endpoint tool.Endpoint) {
+func (p *paste) one(kind, summary string, of tool.Type, endpoint tool.Endpoint) {
 	in := tool.NewIntegration()
 	in.Type, in.Endpoint = of, endpoint
-	*p = Pasted{Kind: kind, Summary: summary, Integrations: []tool.Integration{in}, Name: defaultName(endpoint)}
+	p.Pasted = apitypes.Pasted{Kind: kind, Summary: summary, Integrations: []tool.Integration{in}, Name: defaultName(endpoint)}
 }
 
-func (p *Pasted) readURL(text string) error {
+func (p *paste) readURL(text string) error {
 	address, err := tool.ParseURL(text)
 	if err != nil || strings.ContainsAny(text, " \n") {
 		return errors.New("a URL starts with http:// or https://, names a host, and has no spaces")
@@ -104,7 +94,7 @@ func isPrivate(text string) bool {
 }
 
 // readLocal reads the path of a spec, or a command line.
-func (p *Pasted) readLocal(text, folder string) error {
+func (p *paste) readLocal(text, folder string) error {
 	withHome := func(word string) string {
 		if word == "~" || strings.HasPrefix(word, "~/") {
 			return folder + word[1:]
@@ -149,7 +139,7 @@ func (p *Pasted) readLocal(text, folder string) error {
 }
 
 // readConfig also takes the inner parts of a config, as READMEs show them.
-func (p *Pasted) readConfig(text, folder string) error {
+func (p *paste) readConfig(text, folder string) error {
 	if strings.HasPrefix(text, `"`) {
 		text = "{" + text + "\n}"
 	}

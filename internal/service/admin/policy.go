@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/guard/policy"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/search"
@@ -63,19 +64,10 @@ func (a *Admin) findTool(ref string) (*catalog.Tool, error) {
 	return nil, tool.NoSuch("tool", ref, search.Nearest(ref, slices.Values(paths), 3), "`toolwell tools` shows them all")
 }
 
-// Effect is what came of blocking or unblocking a tool or a rule.
-type Effect struct {
-	// Ref is the tool's path, or the rule.
-	Ref string `json:"ref"`
-	// Matches counts the tools that it stands for, and Exposed those of them that agents can now reach.
-	Matches int `json:"matches"`
-	Exposed int `json:"exposed"`
-}
-
 // Block hides tools, each named or matched by a rule, or else exposes them: all of them or none.
 // Either takes a named tool off the review list.
-func (a *Admin) Block(ctx context.Context, refs []string, blocked bool) ([]Effect, error) {
-	var effects []Effect
+func (a *Admin) Block(ctx context.Context, refs []string, blocked bool) ([]apitypes.Effect, error) {
+	var effects []apitypes.Effect
 	err := a.decide(ctx, func(d *decisions) (err error) {
 		var tools []*catalog.Tool
 		for _, ref := range refs {
@@ -83,14 +75,14 @@ func (a *Admin) Block(ctx context.Context, refs []string, blocked bool) ([]Effec
 				if err := d.rule(ref, blocked); err != nil {
 					return err
 				}
-				effects = append(effects, Effect{Ref: ref})
+				effects = append(effects, apitypes.Effect{Ref: ref})
 				continue
 			}
 			t, err := a.findTool(ref)
 			if err != nil {
 				return err
 			}
-			tools, effects = append(tools, t), append(effects, Effect{Ref: t.Path})
+			tools, effects = append(tools, t), append(effects, apitypes.Effect{Ref: t.Path})
 		}
 		for _, t := range tools {
 			d.note(t, func(note *tool.Note) {
@@ -104,7 +96,7 @@ func (a *Admin) Block(ctx context.Context, refs []string, blocked bool) ([]Effec
 		return nil, err
 	}
 	for i := range effects {
-		effects[i].count(a.live.Load())
+		countMatches(&effects[i], a.live.Load())
 	}
 	return effects, nil
 }
@@ -139,7 +131,7 @@ func (d *decisions) switchFor(t *catalog.Tool, blocked bool) tool.Switch {
 	return tool.On
 }
 
-func (e *Effect) count(snapshot *catalog.Snapshot) {
+func countMatches(e *apitypes.Effect, snapshot *catalog.Snapshot) {
 	add := func(t *catalog.Tool) {
 		if e.Matches++; t.Verdict(&tool.Caller{}).Exposed {
 			e.Exposed++
@@ -158,20 +150,9 @@ func (e *Effect) count(snapshot *catalog.Snapshot) {
 	}
 }
 
-// Policy is all that is in effect.
-type Policy struct {
-	Rules []string `json:"rules"`
-	// Blocked and Allowed are the paths of the tools that are switched off and on.
-	Blocked []string `json:"blocked"`
-	Allowed []string `json:"allowed"`
-	// ReadOnly and HideNewTools name integrations.
-	ReadOnly     []string `json:"readOnly"`
-	HideNewTools []string `json:"hideNewTools"`
-}
-
 // Policy returns all that is in effect.
-func (a *Admin) Policy() Policy {
-	p := Policy{Rules: a.published.Load().rules}
+func (a *Admin) Policy() apitypes.Policy {
+	p := apitypes.Policy{Rules: a.published.Load().rules}
 	for _, in := range a.live.Load().Integrations {
 		if in.ReadOnly {
 			p.ReadOnly = append(p.ReadOnly, in.Name)

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/format/manifest"
 	"github.com/toolwell/toolwell/internal/tool"
 )
@@ -17,8 +18,8 @@ const (
 )
 
 // listAll lists integrations in the background, and gives the status of each as that ends.
-func (a *Admin) listAll(ctx context.Context, callers map[string]*tool.Caller) <-chan Status {
-	statuses := make(chan Status, len(callers))
+func (a *Admin) listAll(ctx context.Context, callers map[string]*tool.Caller) <-chan apitypes.Integration {
+	statuses := make(chan apitypes.Integration, len(callers))
 	go func() {
 		defer close(statuses)
 		var listing errgroup.Group
@@ -48,10 +49,10 @@ func (a *Admin) Refresh(ctx context.Context) {
 }
 
 // listApplied lists the enabled integrations of an apply, and warns of those that fail or are slow.
-func (a *Admin) listApplied(ctx context.Context, caller *tool.Caller, applied []Applied) {
+func (a *Admin) listApplied(ctx context.Context, caller *tool.Caller, applied []apitypes.Applied) {
 	callers, warnings := map[string]*tool.Caller{}, map[string]*string{}
 	for i, each := range applied {
-		if in := a.live.Load().Integration(each.Name); in != nil && in.Enabled && (each.Kind == manifest.KindMCPClient || each.Kind == manifest.KindIntegration) {
+		if in := a.live.Load().Integration(each.Name); in != nil && in.Enabled && (each.Kind == string(manifest.KindMCPClient) || each.Kind == string(manifest.KindIntegration)) {
 			applied[i].Warning = "it has not answered yet; `toolwell list` will show how that ends"
 			callers[in.Name], warnings[in.Name] = caller, &applied[i].Warning
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/tool"
@@ -73,18 +74,8 @@ func held(in *catalog.Integration) (tools []*catalog.Tool) {
 	return tools
 }
 
-// Waiting is a tool that is held for review.
-type Waiting struct {
-	Path        string    `json:"path"`
-	Tool        string    `json:"tool"`
-	Description string    `json:"description"`
-	Held        tool.Hold `json:"held"`
-	// Difference is a unified diff from its approved definition, which a new tool lacks, to its own.
-	Difference string `json:"difference"`
-}
-
 // Waiting returns the tools of an integration that are held for review.
-func (a *Admin) Waiting(name string) ([]Waiting, error) {
+func (a *Admin) Waiting(name string) ([]apitypes.HeldTool, error) {
 	in, err := a.find(name)
 	if err != nil {
 		return nil, err
@@ -95,10 +86,10 @@ func (a *Admin) Waiting(name string) ([]Waiting, error) {
 		}
 		return string(rawjson.Indent(definition)) + "\n"
 	}
-	var all []Waiting
+	var all []apitypes.HeldTool
 	for _, t := range held(in) {
 		difference := udiff.Unified("approved", "now", layOut(in.Notes[t.Name].Approved), layOut(reviewed(t.Original)))
-		all = append(all, Waiting{t.Path, t.Name, t.Original.Description, t.Standing.Held, difference})
+		all = append(all, apitypes.HeldTool{Path: t.Path, Tool: t.Name, Description: t.Original.Description, Held: t.Standing.Held, Difference: difference})
 	}
 	return all, nil
 }

@@ -7,18 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/guard/redact"
 	"github.com/toolwell/toolwell/internal/protocol/llm"
 	"github.com/toolwell/toolwell/internal/search"
 	"github.com/toolwell/toolwell/internal/store"
 	"github.com/toolwell/toolwell/internal/tool"
 )
-
-// MaxSecret is the size limit of a secret's value, in bytes.
-const MaxSecret = 64 << 10
-
-// Everyone stands for all of a workspace's users, where a secret is shared.
-const Everyone = "*"
 
 // grant says who may use a secret.
 type grant struct {
@@ -27,7 +22,7 @@ type grant struct {
 }
 
 func (g grant) covers(user string) bool {
-	return g.owner == user || slices.Contains(g.shared, user) || slices.Contains(g.shared, Everyone)
+	return g.owner == user || slices.Contains(g.shared, user) || slices.Contains(g.shared, apitypes.Everyone)
 }
 
 // mayUse reports whether a secret is stored, and a caller may name it.
@@ -60,18 +55,8 @@ func (a *Admin) seal(name string, value []byte, g grant) store.SealedSecret {
 	return store.SealedSecret{Name: name, Owner: g.owner, Shared: strings.Join(g.shared, " "), Sealed: a.key.Seal(value, a.place("secret", name))}
 }
 
-// Secret is all that is ever shown of a secret.
-type Secret struct {
-	Name string `json:"name"`
-	// UsedBy names integrations and providers, and "settings".
-	UsedBy []string `json:"usedBy"`
-	// Owner and SharedWith are set on a team server.
-	Owner      string   `json:"owner,omitempty"`
-	SharedWith []string `json:"sharedWith,omitempty"`
-}
-
 // Secrets lists those that a caller can use, by name.
-func (a *Admin) Secrets(caller *tool.Caller) (all []Secret) {
+func (a *Admin) Secrets(caller *tool.Caller) (all []apitypes.Secret) {
 	s := a.published.Load()
 	for _, name := range slices.Sorted(maps.Keys(s.grants)) {
 		if s.mayUse(caller, name) {
@@ -81,8 +66,8 @@ func (a *Admin) Secrets(caller *tool.Caller) (all []Secret) {
 	return all
 }
 
-func (a *Admin) secretOf(s *state, name string) Secret {
-	secret := Secret{Name: name, UsedBy: slices.Sorted(maps.Keys(s.usersOf(name)))}
+func (a *Admin) secretOf(s *state, name string) apitypes.Secret {
+	secret := apitypes.Secret{Name: name, UsedBy: slices.Sorted(maps.Keys(s.usersOf(name)))}
 	if a.team {
 		secret.Owner, secret.SharedWith = s.grants[name].owner, s.grants[name].shared
 	}
@@ -123,12 +108,12 @@ func (s *state) checkOwner(caller *tool.Caller, name string) error {
 }
 
 // SetSecret stores a value. The upstreams that use it get the new one at their next call.
-func (a *Admin) SetSecret(ctx context.Context, caller *tool.Caller, name, value string) (secret Secret, err error) {
+func (a *Admin) SetSecret(ctx context.Context, caller *tool.Caller, name, value string) (secret apitypes.Secret, err error) {
 	if err := tool.CheckSecretName(name); err != nil {
 		return secret, err
 	}
-	if value == "" || len(value) > MaxSecret {
-		return secret, tool.Errorf(tool.Invalid, "the value of a secret cannot be empty, or over %d KiB", MaxSecret>>10)
+	if value == "" || len(value) > apitypes.MaxSecret {
+		return secret, tool.Errorf(tool.Invalid, "the value of a secret cannot be empty, or over %d KiB", apitypes.MaxSecret>>10)
 	}
 	err = a.change(ctx, func(ctx context.Context, tx *store.Workspace) error {
 		if _, stored := a.grants[name]; !stored {
@@ -157,13 +142,13 @@ func (s *state) uncovered(secret string) string {
 }
 
 // ShareSecret sets who else may use a secret.
-func (a *Admin) ShareSecret(ctx context.Context, caller *tool.Caller, name string, with []string) (secret Secret, err error) {
+func (a *Admin) ShareSecret(ctx context.Context, caller *tool.Caller, name string, with []string) (secret apitypes.Secret, err error) {
 	err = a.change(ctx, func(ctx context.Context, tx *store.Workspace) error {
 		if err := a.checkOwner(caller, name); err != nil {
 			return err
 		}
 		for _, user := range with {
-			if err := a.checkUser(user); err != nil && user != Everyone {
+			if err := a.checkUser(user); err != nil && user != apitypes.Everyone {
 				return err
 			}
 		}

@@ -5,60 +5,30 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/guard/policy"
 	"github.com/toolwell/toolwell/internal/payload/signature"
-	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// ToolStatus is a tool, and whether agents can reach it.
-type ToolStatus struct {
-	Path        string      `json:"path"`
-	Integration string      `json:"integration"`
-	Tool        string      `json:"tool"`
-	Description string      `json:"description"`
-	Access      tool.Access `json:"access"`
-	Enabled     bool        `json:"enabled"`
-	BlockedBy   *string     `json:"blockedBy"`
-}
-
-// ToolFilter chooses tools. Its zero value chooses them all.
-type ToolFilter struct {
-	// Words must all occur in a tool's path or description.
-	Words       string
-	Integration string
-	Access      tool.Access
-	Enabled     *bool
-	// Rule must match it, whether or not that is one of the workspace's rules.
-	Rule   string
-	Offset int
-	Limit  int
-}
-
-// ToolPage is a page of the tools that match a filter.
-type ToolPage struct {
-	Total int          `json:"total"`
-	Items []ToolStatus `json:"items"`
-}
-
 // Tools lists tools, hidden ones too. With words, those that have them in their path come first.
-func (a *Admin) Tools(caller *tool.Caller, filter ToolFilter) (ToolPage, error) {
+func (a *Admin) Tools(caller *tool.Caller, filter apitypes.ToolFilter) (apitypes.ToolPage, error) {
 	all, err := a.matching(caller, filter)
 	shown := all[min(max(filter.Offset, 0), len(all)):]
 	if filter.Limit > 0 {
 		shown = shown[:min(filter.Limit, len(shown))]
 	}
-	page := ToolPage{Total: len(all)}
+	page := apitypes.ToolPage{Total: len(all)}
 	for _, t := range shown {
 		page.Items = append(page.Items, statusOfTool(caller, t))
 	}
 	return page, err
 }
 
-func statusOfTool(caller *tool.Caller, t *catalog.Tool) ToolStatus {
+func statusOfTool(caller *tool.Caller, t *catalog.Tool) apitypes.ToolStatus {
 	verdict := t.Verdict(caller)
-	row := ToolStatus{Path: t.Path, Integration: t.Integration.Name, Tool: t.Name, Description: t.Description, Access: t.Access, Enabled: verdict.Exposed}
+	row := apitypes.ToolStatus{Path: t.Path, Integration: t.Integration.Name, Tool: t.Name, Description: t.Description, Access: t.Access, Enabled: verdict.Exposed}
 	if !verdict.Exposed {
 		row.BlockedBy = &verdict.BlockedBy
 	}
@@ -66,7 +36,7 @@ func statusOfTool(caller *tool.Caller, t *catalog.Tool) ToolStatus {
 }
 
 // matching ignores a filter's offset and limit.
-func (a *Admin) matching(caller *tool.Caller, filter ToolFilter) ([]*catalog.Tool, error) {
+func (a *Admin) matching(caller *tool.Caller, filter apitypes.ToolFilter) ([]*catalog.Tool, error) {
 	integrations := a.known(caller)
 	if filter.Integration != "" {
 		in, err := a.findFor(caller, filter.Integration)
@@ -100,32 +70,22 @@ func (a *Admin) matching(caller *tool.Caller, filter ToolFilter) ([]*catalog.Too
 	return slices.Concat(exact, inPath, others), nil
 }
 
-// ToolDetail is a tool with its definition, which only an administrator gets of a hidden one.
-type ToolDetail struct {
-	ToolStatus
-	// Reason says why it is hidden.
-	Reason       string        `json:"reason,omitempty"`
-	Signature    string        `json:"signature"`
-	InputSchema  rawjson.Value `json:"inputSchema,omitzero"`
-	OutputSchema rawjson.Value `json:"outputSchema,omitzero"`
-}
-
 // Tool returns one tool, whether or not agents can reach it.
-func (a *Admin) Tool(caller *tool.Caller, ref string) (ToolDetail, error) {
+func (a *Admin) Tool(caller *tool.Caller, ref string) (apitypes.ToolDetail, error) {
 	t, err := a.findTool(ref)
 	if caller.Member && (err != nil || !t.Verdict(caller).Exposed) {
 		err = tool.NoSuch("tool", ref, nil, "`toolwell tools` shows them all")
 	}
 	if err != nil {
-		return ToolDetail{}, err
+		return apitypes.ToolDetail{}, err
 	}
 	input, output := t.InputSchema(), t.OutputSchema()
-	return ToolDetail{statusOfTool(caller, t), t.Verdict(caller).Reason, signature.Of(t.Path, input, output), input, output}, nil
+	return apitypes.ToolDetail{ToolStatus: statusOfTool(caller, t), Reason: t.Verdict(caller).Reason, Signature: signature.Of(t.Path, input, output), InputSchema: input, OutputSchema: output}, nil
 }
 
 // BlockMatching hides or exposes all the tools that match a filter, provided that they are as many
 // as the user was shown.
-func (a *Admin) BlockMatching(ctx context.Context, caller *tool.Caller, filter ToolFilter, shown int, blocked bool) (sum Effect, err error) {
+func (a *Admin) BlockMatching(ctx context.Context, caller *tool.Caller, filter apitypes.ToolFilter, shown int, blocked bool) (sum apitypes.Effect, err error) {
 	tools, err := a.matching(caller, filter)
 	if err != nil {
 		return sum, err
@@ -145,14 +105,14 @@ func (a *Admin) BlockMatching(ctx context.Context, caller *tool.Caller, filter T
 }
 
 // Effects counts the tools that rules match, whether or not they are the workspace's.
-func (a *Admin) Effects(rules []string) ([]Effect, error) {
-	effects := make([]Effect, len(rules))
+func (a *Admin) Effects(rules []string) ([]apitypes.Effect, error) {
+	effects := make([]apitypes.Effect, len(rules))
 	for i, rule := range rules {
 		if err := policy.CheckRule(rule); err != nil {
 			return nil, err
 		}
 		effects[i].Ref = rule
-		effects[i].count(a.live.Load())
+		countMatches(&effects[i], a.live.Load())
 	}
 	return effects, nil
 }

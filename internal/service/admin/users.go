@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/search"
 	"github.com/toolwell/toolwell/internal/store"
 	"github.com/toolwell/toolwell/internal/tool"
@@ -16,13 +17,6 @@ import (
 
 // Operator is the caller's name for whoever holds a team server's own token.
 const Operator = "operator"
-
-// User is somebody in a workspace of a team server. Its JSON form is stored: add fields, but never rename one.
-type User struct {
-	Name  string    `json:"name"`
-	Role  Role      `json:"role"`
-	Added time.Time `json:"added"`
-}
 
 var validUser = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w][\w.@+|:'-]{0,127}$`) })
 
@@ -42,26 +36,26 @@ func (s *state) checkUser(name string) error {
 }
 
 // User finds a user.
-func (a *Admin) User(name string) (user User, known bool) {
+func (a *Admin) User(name string) (user apitypes.User, known bool) {
 	user, known = a.published.Load().users[name]
 	return user, known
 }
 
 // Users returns them all, by name.
-func (a *Admin) Users() []User {
-	return slices.SortedFunc(maps.Values(a.published.Load().users), func(a, b User) int { return cmp.Compare(a.Name, b.Name) })
+func (a *Admin) Users() []apitypes.User {
+	return slices.SortedFunc(maps.Values(a.published.Load().users), func(a, b apitypes.User) int { return cmp.Compare(a.Name, b.Name) })
 }
 
 // PutUser adds a user, or changes their role.
-func (a *Admin) PutUser(ctx context.Context, name string, role Role) (user User, err error) {
-	if role != RoleAdmin && role != RoleMember {
-		return user, tool.Errorf(tool.Invalid, "the role is %s or %s", RoleAdmin, RoleMember)
+func (a *Admin) PutUser(ctx context.Context, name string, role apitypes.Role) (user apitypes.User, err error) {
+	if role != apitypes.RoleAdmin && role != apitypes.RoleMember {
+		return user, tool.Errorf(tool.Invalid, "the role is %s or %s", apitypes.RoleAdmin, apitypes.RoleMember)
 	}
 	if err := CheckUserName(name); err != nil {
 		return user, err
 	}
 	err = a.change(ctx, func(ctx context.Context, tx *store.Workspace) error {
-		user = User{name, role, cmp.Or(a.users[name].Added, now())}
+		user = apitypes.User{Name: name, Role: role, Added: cmp.Or(a.users[name].Added, now())}
 		return keep(ctx, tx, kindUser, a.users, name, user)
 	})
 	return user, err

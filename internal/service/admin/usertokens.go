@@ -12,25 +12,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/store"
 	"github.com/toolwell/toolwell/internal/tool"
 )
-
-// UserToken is what is known of a user's token. Its JSON form is stored, under the token's hash: add
-// fields, but never rename one.
-type UserToken struct {
-	ID      string    `json:"id"`
-	User    string    `json:"user"`
-	Label   string    `json:"label,omitempty"`
-	Created time.Time `json:"created"`
-	Expires time.Time `json:"expires,omitzero"`
-	// A token that is ReadOnly or limited to some Integrations can only find and call, whoever's it is.
-	ReadOnly     bool     `json:"readOnly,omitzero"`
-	Integrations []string `json:"integrations,omitempty"`
-	// RateLimit and DailyBudget count calls in a minute and in a day. Zero is no limit.
-	RateLimit   int `json:"rateLimit,omitzero"`
-	DailyBudget int `json:"dailyBudget,omitzero"`
-}
 
 const tokenPrefix = "tw_"
 
@@ -50,7 +35,7 @@ func hashOf(token string) string {
 }
 
 // CreateToken makes a token. Its text is returned now, and never again.
-func (a *Admin) CreateToken(ctx context.Context, token UserToken) (_ UserToken, text string, err error) {
+func (a *Admin) CreateToken(ctx context.Context, token apitypes.UserToken) (_ apitypes.UserToken, text string, err error) {
 	text = tokenPrefix + a.store.Name + "_" + rand.Text() + rand.Text()
 	token.ID, token.Created = strings.ToLower(rand.Text()[:10]), now()
 	switch {
@@ -77,8 +62,8 @@ func (a *Admin) CreateToken(ctx context.Context, token UserToken) (_ UserToken, 
 }
 
 // Tokens returns them all, the oldest first.
-func (a *Admin) Tokens() []UserToken {
-	return slices.SortedFunc(maps.Values(a.published.Load().tokens), func(a, b UserToken) int { return a.Created.Compare(b.Created) })
+func (a *Admin) Tokens() []apitypes.UserToken {
+	return slices.SortedFunc(maps.Values(a.published.Load().tokens), func(a, b apitypes.UserToken) int { return a.Created.Compare(b.Created) })
 }
 
 // RevokeToken deletes a token by its id.
@@ -94,17 +79,17 @@ func (a *Admin) RevokeToken(ctx context.Context, id string) error {
 }
 
 // Holder finds a token, expired or not, with the role that it has. It touches no database.
-func (a *Admin) Holder(text string) (token UserToken, role Role, known bool) {
+func (a *Admin) Holder(text string) (token apitypes.UserToken, role apitypes.Role, known bool) {
 	s := a.published.Load()
 	token, known = s.tokens[hashOf(text)]
 	if role = s.users[token.User].Role; token.ReadOnly || token.Integrations != nil {
-		role = RoleMember
+		role = apitypes.RoleMember
 	}
 	return token, role, known
 }
 
 // Spender returns what counts a token's calls against its limits, or nil if it has none.
-func (a *Admin) Spender(token UserToken) func(context.Context) error {
+func (a *Admin) Spender(token apitypes.UserToken) func(context.Context) error {
 	if token.RateLimit == 0 && token.DailyBudget == 0 {
 		return nil
 	}

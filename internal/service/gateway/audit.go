@@ -6,33 +6,34 @@ import (
 	"strings"
 	"time"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/state/audit"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
 // entryFor names the tool that a caller asked for, as far as there is one.
-func (g *Gateway) entryFor(caller *tool.Caller, ref string) audit.Entry {
+func (g *Gateway) entryFor(caller *tool.Caller, ref string) apitypes.AuditEntry {
 	if b := findBuiltin(caller, ref); b != nil {
-		return audit.Entry{Integration: tool.OutputIntegration, Tool: b.name, Path: b.path()}
+		return apitypes.AuditEntry{Integration: tool.OutputIntegration, Tool: b.name, Path: b.path()}
 	}
 	if t := g.live.Load().Tool(qualify(caller, ref)); t != nil {
-		return audit.Entry{Integration: t.Integration.Name, Tool: t.Name, Path: t.Path}
+		return apitypes.AuditEntry{Integration: t.Integration.Name, Tool: t.Name, Path: t.Path}
 	}
-	return audit.Entry{Tool: g.Redact(ref)}
+	return apitypes.AuditEntry{Tool: g.Redact(ref)}
 }
 
 // record enters a call in the audit log.
-func (g *Gateway) record(caller *tool.Caller, began time.Time, entry audit.Entry, arguments rawjson.Value, result tool.Result, err error) {
-	entry.Action, entry.Outcome, entry.Bytes = audit.Call, audit.OutcomeOf(err), result.Size()
+func (g *Gateway) record(caller *tool.Caller, began time.Time, entry apitypes.AuditEntry, arguments rawjson.Value, result tool.Result, err error) {
+	entry.Action, entry.Outcome, entry.Bytes = apitypes.ActionCall, audit.OutcomeOf(err), result.Size()
 	payloads := g.live.Load().Settings.AuditPayloads
 	switch {
 	case err == nil && result.IsError():
-		entry.Outcome = audit.Failed
+		entry.Outcome = apitypes.OutcomeError
 	case err == nil:
 	case errors.Is(err, context.Canceled):
 		entry.Detail = "cancelled"
-	case payloads || entry.Outcome == audit.Denied:
+	case payloads || entry.Outcome == apitypes.OutcomeDenied:
 		entry.Detail = g.Redact(strings.TrimSuffix(err.Error(), adviceToAgent))
 	default: // its text may quote the arguments or the result
 		entry.Detail = string(tool.AsError(err).Code)

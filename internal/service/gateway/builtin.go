@@ -101,7 +101,7 @@ func (g *Gateway) callBuiltin(ctx context.Context, caller *tool.Caller, b *built
 	// What a snippet gets is not limited, but it is likely to be returned.
 	c.fits = func(reply rawjson.Value) bool { return call.Whole && (c.All || c.Length > 0) || g.Fits(caller, reply) }
 	c.shape = func(spec *shape.Spec) rawjson.Value {
-		return g.shaped(ctx, caller, Call{Shape: spec, Whole: call.Whole}, c.content, shape.SourceOf(c.ID, c.content.Plain()), nil)
+		return g.shaped(ctx, caller, Call{Shape: spec, Whole: call.Whole}, c.content, tool.NewOutputRef(c.ID, c.content.Plain()), nil)
 	}
 	reply, err := b.run(c)
 	if err != nil {

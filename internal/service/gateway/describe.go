@@ -7,9 +7,9 @@ import (
 	"sync"
 	"weak"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/format/settings"
 	"github.com/toolwell/toolwell/internal/payload/observe"
-	"github.com/toolwell/toolwell/internal/payload/shape"
 	"github.com/toolwell/toolwell/internal/payload/signature"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/state/catalog"
@@ -19,44 +19,14 @@ import (
 // describedLineBytes is the room for the signature of a tool in full.
 const describedLineBytes = 1500
 
-// Hit is a tool in brief.
-type Hit struct {
-	Path        string `json:"path"`
-	Integration string `json:"integration"`
-	Tool        string `json:"tool"`
-	Description string `json:"description"`
-	Signature   string `json:"signature"`
-}
-
-// Description is a tool in full.
-type Description struct {
-	Hit
-	// Rewritten is the user's text, which listings show. Here the description is the upstream's, if it has one.
-	Rewritten    string        `json:"rewritten,omitempty"`
-	InputSchema  rawjson.Value `json:"inputSchema"`
-	OutputSchema rawjson.Value `json:"outputSchema,omitzero"`
-	// ObservedSchema fits the results seen so far, if the tool does not declare what they hold.
-	ObservedSchema rawjson.Value `json:"observedSchema,omitzero"`
-	// Fields describes those that a caller may choose for the result.
-	Fields      string        `json:"fields,omitempty"`
-	Annotations rawjson.Value `json:"annotations,omitzero"`
-	Abridged    *Abridged     `json:"abridged,omitzero"`
-}
-
-// Abridged names the saved output that holds all of a [Description] that was too large.
-type Abridged struct {
-	shape.Source
-	Next string `json:"next"`
-}
-
 // Describe returns all that is known of a tool.
-func (g *Gateway) Describe(ctx context.Context, caller *tool.Caller, ref string) (Description, error) {
+func (g *Gateway) Describe(ctx context.Context, caller *tool.Caller, ref string) (apitypes.ToolDescription, error) {
 	if b := findBuiltin(caller, ref); b != nil {
 		return describe(b.path(), tool.OutputIntegration, b.tool(), nil), nil
 	}
 	t, err := g.resolve(ctx, caller, ref)
 	if err != nil {
-		return Description{}, err
+		return apitypes.ToolDescription{}, err
 	}
 	d := describe(t.Path, t.Integration.Name, &t.Tool, g.observer.shape(t.Path))
 	if t.Description != t.Original.Description {
@@ -70,17 +40,17 @@ func (g *Gateway) Describe(ctx context.Context, caller *tool.Caller, ref string)
 	limit = max(limit, settings.Default().OutputLimit)
 	if whole := rawjson.Marshal(d); len(whole) > limit {
 		if source, err := g.save(ctx, caller, tool.Content{Structured: whole}); err == nil {
-			d.Abridged = &Abridged{source, howToGoOn(caller.Face, source.ID)}
-			d.abridge(limit)
+			d.Abridged = &apitypes.Abridged{OutputRef: source, Next: howToGoOn(caller.Face, source.ID)}
+			abridge(&d, limit)
 		}
 	}
 	return d, nil
 }
 
-func describe(path, integration string, t *tool.Tool, observed observe.Shape) Description {
-	d := Description{InputSchema: t.InputSchema(), OutputSchema: t.OutputSchema(), ObservedSchema: observed.Schema(), Annotations: t.Annotations}
+func describe(path, integration string, t *tool.Tool, observed observe.Shape) apitypes.ToolDescription {
+	d := apitypes.ToolDescription{InputSchema: t.InputSchema(), OutputSchema: t.OutputSchema(), ObservedSchema: observed.Schema(), Annotations: t.Annotations}
 	line := readSignature(path, d.InputSchema, d.OutputSchema, d.ObservedSchema).Write(describedLineBytes, describedLineBytes)
-	d.Hit = Hit{Path: path, Integration: integration, Tool: t.Name, Description: cmp.Or(t.Description, t.Title), Signature: line}
+	d.Hit = apitypes.Hit{Path: path, Integration: integration, Tool: t.Name, Description: cmp.Or(t.Description, t.Title), Signature: line}
 	if d.InputSchema == nil {
 		d.InputSchema = anyObject
 	}
@@ -91,7 +61,7 @@ func describe(path, integration string, t *tool.Tool, observed observe.Shape) De
 }
 
 // abridge fits a description in size bytes. What it takes to make the call is the last to give way.
-func (d *Description) abridge(size int) {
+func abridge(d *apitypes.ToolDescription, size int) {
 	over := func() int { return len(rawjson.Marshal(d)) - size }
 	schema := func(v *rawjson.Value, least int) { *v = signature.Abridge(*v, max(len(*v)-over(), least)) }
 	text := func(s *string, least int) { *s = within(*s, max(encodedLength(*s)-over(), least)) }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/format/settings"
 	"github.com/toolwell/toolwell/internal/payload/shape"
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
@@ -87,20 +88,13 @@ func Arguments(arguments rawjson.Value) rawjson.Object {
 	return rawjson.Object{{Name: "arguments", Value: arguments}}
 }
 
-// Outcome is a result as the caller is to get it.
-type Outcome struct {
-	tool.Result
-	// Saved says that the result was too large, and that a notice stands in its place.
-	Saved bool
-}
-
 // Call runs a tool. A tool that says it failed gives a result, not an error.
-func (g *Gateway) Call(ctx context.Context, caller *tool.Caller, call Call) (Outcome, error) {
+func (g *Gateway) Call(ctx context.Context, caller *tool.Caller, call Call) (tool.Outcome, error) {
 	began := time.Now()
 	result, err := g.invoke(ctx, caller, &call)
 	g.record(caller, began, g.entryFor(caller, call.Tool), call.Params.Get("arguments"), result, err)
 	if err != nil || result.NeedsInput() {
-		return Outcome{Result: result}, err
+		return tool.Outcome{Result: result}, err
 	}
 	return g.deliver(ctx, caller, call, result), nil
 }
@@ -163,7 +157,7 @@ func (g *Gateway) Check(ctx context.Context, caller *tool.Caller, ref string, ar
 		return nil
 	}
 	t, err := g.resolve(ctx, caller, ref)
-	if audit.OutcomeOf(err) == audit.Denied {
+	if audit.OutcomeOf(err) == apitypes.OutcomeDenied {
 		g.record(caller, time.Now(), g.entryFor(caller, ref), arguments, tool.Result{}, err)
 	}
 	if err != nil || arguments == nil {

@@ -8,7 +8,7 @@ import (
 
 // CallKeeping is [Gateway.Call] for a face that also needs the result as it was before it was
 // shaped or saved.
-func (g *Gateway) CallKeeping(ctx context.Context, caller *tool.Caller, call Call) (outcome Outcome, whole tool.Result, err error) {
+func (g *Gateway) CallKeeping(ctx context.Context, caller *tool.Caller, call Call) (outcome tool.Outcome, whole tool.Result, err error) {
 	uncut := call
 	uncut.Shape, uncut.Whole = nil, true
 	if outcome, err = g.Call(ctx, caller, uncut); err != nil {

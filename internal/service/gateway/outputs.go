@@ -21,33 +21,33 @@ func (g *Gateway) Fits(caller *tool.Caller, text []byte) bool {
 }
 
 // deliver shapes a result or holds it to the output limit, as the call asks.
-func (g *Gateway) deliver(ctx context.Context, caller *tool.Caller, call Call, result tool.Result) Outcome {
+func (g *Gateway) deliver(ctx context.Context, caller *tool.Caller, call Call, result tool.Result) tool.Outcome {
 	switch {
 	case call.Shape != nil && !result.IsError():
 		content := g.contentOf(caller, result)
 		source, err := g.save(ctx, caller, content)
-		return Outcome{Result: inPlaceOf(result, g.shaped(ctx, caller, call, content, source, err), content.Media)}
+		return tool.Outcome{Result: inPlaceOf(result, g.shaped(ctx, caller, call, content, source, err), content.Media)}
 	case call.Whole:
-		return Outcome{Result: result}
+		return tool.Outcome{Result: result}
 	}
 	return g.Trim(ctx, caller, result)
 }
 
 // Trim saves a result that is over the output limit, and gives a notice in its place. Media stays.
-func (g *Gateway) Trim(ctx context.Context, caller *tool.Caller, result tool.Result) Outcome {
+func (g *Gateway) Trim(ctx context.Context, caller *tool.Caller, result tool.Result) tool.Outcome {
 	if g.Fits(caller, result.Get("content")) && g.Fits(caller, result.Get("structuredContent")) {
-		return Outcome{Result: result}
+		return tool.Outcome{Result: result}
 	}
 	content := g.contentOf(caller, result)
 	if g.Fits(caller, []byte(content.Text)) && g.Fits(caller, content.Structured) {
-		return Outcome{Result: result}
+		return tool.Outcome{Result: result}
 	}
 	source, err := g.save(ctx, caller, content)
 	if err != nil {
-		return Outcome{Result: result} // too large is better than lost
+		return tool.Outcome{Result: result} // too large is better than lost
 	}
 	notice := shape.Notice(source.ID, content.Plain(), content.Value(), howToGoOn(caller.Face, source.ID))
-	return Outcome{Result: inPlaceOf(result, notice, content.Media), Saved: true}
+	return tool.Outcome{Result: inPlaceOf(result, notice, content.Media), Saved: true}
 }
 
 // contentOf takes a result apart. Blocks that a model reads as text, such as a file embedded as a
@@ -107,14 +107,14 @@ func howToGoOn(face tool.Face, id string) string {
 	}
 }
 
-func (g *Gateway) save(ctx context.Context, caller *tool.Caller, content tool.Content) (shape.Source, error) {
+func (g *Gateway) save(ctx context.Context, caller *tool.Caller, content tool.Content) (tool.OutputRef, error) {
 	output := store.Output{Text: []byte(content.Text), Structured: content.Structured}
 	hash := sha256.New()
 	hash.Write(output.Text)
 	hash.Write([]byte{0})
 	hash.Write(output.Structured)
 	output.ID = hex.EncodeToString(hash.Sum(nil)[:8])
-	return shape.SourceOf(output.ID, content.Plain()), g.store.PutOutput(ctx, caller.Name, output)
+	return tool.NewOutputRef(output.ID, content.Plain()), g.store.PutOutput(ctx, caller.Name, output)
 }
 
 func (g *Gateway) load(ctx context.Context, caller *tool.Caller, id string) (tool.Content, error) {
@@ -129,12 +129,12 @@ func (g *Gateway) load(ctx context.Context, caller *tool.Caller, id string) (too
 }
 
 // shaped cuts a result down to {data, meta, source}. saveErr says why the whole could not be saved.
-func (g *Gateway) shaped(ctx context.Context, caller *tool.Caller, call Call, content tool.Content, source shape.Source, saveErr error) rawjson.Value {
+func (g *Gateway) shaped(ctx context.Context, caller *tool.Caller, call Call, content tool.Content, source tool.OutputRef, saveErr error) rawjson.Value {
 	var envelope struct {
-		Data          rawjson.Value `json:"data,omitzero"`
-		ShapedPayload *shape.Source `json:"shapedPayload,omitzero"`
-		Meta          shape.Meta    `json:"meta"`
-		Source        *shape.Source `json:"source,omitzero"`
+		Data          rawjson.Value   `json:"data,omitzero"`
+		ShapedPayload *tool.OutputRef `json:"shapedPayload,omitzero"`
+		Meta          shape.Meta      `json:"meta"`
+		Source        *tool.OutputRef `json:"source,omitzero"`
 	}
 	envelope.Data, envelope.Meta = call.Shape.Apply(content.Value())
 	if envelope.Source = &source; saveErr != nil {

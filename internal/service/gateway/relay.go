@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/guard/policy"
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/search"
-	"github.com/toolwell/toolwell/internal/state/audit"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -32,7 +32,7 @@ func (g *Gateway) Relay(ctx context.Context, caller *tool.Caller, request tool.R
 	began := time.Now()
 	to, err := g.route(ctx, caller, field, asked)
 	if request.Method != mcpwire.Complete { // which comes with each keystroke
-		entry := audit.Entry{Tool: request.Method, Detail: g.pool.Redactor.Text(asked)}
+		entry := apitypes.AuditEntry{Tool: request.Method, Detail: g.pool.Redactor.Text(asked)}
 		if to.in != nil {
 			entry.Integration, entry.Path = to.in.Name, to.in.Name+"/"+request.Method
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/search"
 	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/tool"
@@ -14,27 +15,9 @@ const (
 	maxHits     = 100
 )
 
-// Query is a search for tools.
-type Query struct {
-	Query string `json:"query"`
-	// Prefix names the one integration to search.
-	Prefix string `json:"prefix,omitempty"`
-	Limit  int    `json:"limit,omitzero"`
-	// Overhead, if set, gives the bytes that a face adds to the reply for an integration that has hits.
-	Overhead func(integration string) int `json:"-"`
-}
-
-// Found is the answer to a [Query].
-type Found struct {
-	Total int   `json:"total"`
-	Items []Hit `json:"items"`
-	// Notes name the integrations that could not be searched, and any trouble with embeddings.
-	Notes []string `json:"notes,omitempty"`
-}
-
 // Search ranks the tools that a caller may reach.
-func (g *Gateway) Search(ctx context.Context, caller *tool.Caller, query Query) Found {
-	var found Found
+func (g *Gateway) Search(ctx context.Context, caller *tool.Caller, query apitypes.SearchQuery) apitypes.SearchResult {
+	var found apitypes.SearchResult
 	scope := func() []*catalog.Integration {
 		if query.Prefix == "" {
 			return visible(g.live.Load(), caller)
@@ -51,11 +34,11 @@ func (g *Gateway) Search(ctx context.Context, caller *tool.Caller, query Query) 
 	if found.Total = total; warning != "" {
 		found.Notes = append(found.Notes, warning)
 	}
-	found.fill(tools, g.linesOf, query.overhead(tools))
+	fill(&found, tools, g.linesOf, overhead(query, tools))
 	return found
 }
 
-func (q Query) overhead(hits []*catalog.Tool) (size int) {
+func overhead(q apitypes.SearchQuery, hits []*catalog.Tool) (size int) {
 	counted := map[*catalog.Integration]bool{}
 	for _, t := range hits {
 		if q.Overhead != nil && !counted[t.Integration] {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/tool"
@@ -55,12 +56,12 @@ var shares = []struct {
 }
 
 // fill adds the hits to a reply, with as much of each as there is room for.
-func (f *Found) fill(tools []*catalog.Tool, linesOf func(*catalog.Tool) *signatureLines, overhead int) {
-	f.abridgeNotes()
+func fill(f *apitypes.SearchResult, tools []*catalog.Tool, linesOf func(*catalog.Tool) *signatureLines, overhead int) {
+	abridgeNotes(f)
 	lines, summaries := make([]*signatureLines, len(tools)), make([]summary, len(tools))
 	for i, t := range tools {
 		lines[i], summaries[i] = linesOf(t), summarize(&t.Tool)
-		f.Items = append(f.Items, Hit{t.Path, t.Integration.Name, t.Name, summaries[i].in(0), lines[i][bareLine]})
+		f.Items = append(f.Items, apitypes.Hit{Path: t.Path, Integration: t.Integration.Name, Tool: t.Name, Description: summaries[i].in(0), Signature: lines[i][bareLine]})
 	}
 	room := hitBytes*max(len(tools), defaultHits) - len(rawjson.Marshal(f)) - overhead
 	replace := func(field *string, text string) {
@@ -90,7 +91,7 @@ func (f *Found) fill(tools []*catalog.Tool, linesOf func(*catalog.Tool) *signatu
 }
 
 // abridgeNotes shortens the longest notes first.
-func (f *Found) abridgeNotes() {
+func abridgeNotes(f *apitypes.SearchResult) {
 	each, room := noteBytes, noteBytes
 	for i, note := range slices.SortedFunc(slices.Values(f.Notes), func(a, b string) int { return len(a) - len(b) }) {
 		each = max(room/(len(f.Notes)-i), minNoteBytes)

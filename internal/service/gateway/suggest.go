@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/payload/validate"
 	"github.com/toolwell/toolwell/internal/protocol/llm"
 	"github.com/toolwell/toolwell/internal/rawjson"
@@ -31,64 +32,25 @@ const (
 		"If no function fits, call none, and say why in one sentence."
 )
 
-// Suggestion is the tools that may serve a request and, if there is a model to ask, a draft of the call.
-type Suggestion struct {
-	Request    string      `json:"request"`
-	Candidates []Candidate `json:"candidates"`
-	Proposal   *Draft      `json:"proposal,omitzero"`
-	// FollowUps are further calls that the model asked for.
-	FollowUps []Draft `json:"followUps"`
-	// Runnable is never true: a draft is for its reader to check, and to call.
-	Runnable     bool     `json:"runnable"`
-	RunBlockedBy string   `json:"runBlockedBy"`
-	Notes        []string `json:"notes"`
-}
-
-// Candidate is a tool that may fit.
-type Candidate struct {
-	Path        string        `json:"path"`
-	Server      string        `json:"server"`
-	Tool        string        `json:"tool"`
-	Description string        `json:"description"`
-	InputSchema rawjson.Value `json:"inputSchema,omitzero"`
-	// Signature stands in for a schema that there is no room for.
-	Signature   string        `json:"signature,omitempty"`
-	Annotations rawjson.Value `json:"annotations,omitzero"`
-
-	access tool.Access
-}
-
-// Draft is a call that a model proposes. It names a candidate and fits its schema, and no more is known.
-type Draft struct {
-	Path      string        `json:"path"`
-	Server    string        `json:"server"`
-	Tool      string        `json:"tool"`
-	Arguments rawjson.Value `json:"arguments"`
-	// Confidence is always null, since these APIs give none; so no draft is withheld for too little.
-	Confidence *float64 `json:"confidence"`
-	Withheld   bool     `json:"withheld"`
-	// Ungrounded names the arguments that hold something that the request does not say.
-	Ungrounded []string `json:"ungrounded"`
-	ReadOnly   bool     `json:"readOnly"`
-	Reasoning  string   `json:"reasoning,omitempty"`
-}
+// suggestion builds the reply.
+type suggestion struct{ apitypes.Suggestion }
 
 // Suggest finds tools for a request. It calls none, and a model's failure is only a note.
-func (g *Gateway) Suggest(ctx context.Context, caller *tool.Caller, request string, limit int) (Suggestion, error) {
+func (g *Gateway) Suggest(ctx context.Context, caller *tool.Caller, request string, limit int) (apitypes.Suggestion, error) {
 	switch {
 	case strings.TrimSpace(request) == "" || len(request) > maxRequestBytes:
-		return Suggestion{}, tool.Errorf(tool.Invalid, "say what you want done, in at most %d KiB", maxRequestBytes>>10)
+		return apitypes.Suggestion{}, tool.Errorf(tool.Invalid, "say what you want done, in at most %d KiB", maxRequestBytes>>10)
 	case limit < 0:
-		return Suggestion{}, tool.Errorf(tool.Invalid, "limit is %d: give the number of candidates, 1 or more", limit)
+		return apitypes.Suggestion{}, tool.Errorf(tool.Invalid, "limit is %d: give the number of candidates, 1 or more", limit)
 	}
-	found := g.Search(ctx, caller, Query{Query: request, Limit: min(cmp.Or(limit, defaultCandidates), maxCandidates)})
-	s := Suggestion{Request: request, Notes: found.Notes, RunBlockedBy: "no proposal"}
+	found := g.Search(ctx, caller, apitypes.SearchQuery{Query: request, Limit: min(cmp.Or(limit, defaultCandidates), maxCandidates)})
+	s := suggestion{apitypes.Suggestion{Request: request, Notes: found.Notes, RunBlockedBy: "no proposal"}}
 	snapshot := g.live.Load()
 	for _, hit := range found.Items {
 		if t := snapshot.Tool(hit.Path); t != nil {
-			s.Candidates = append(s.Candidates, Candidate{
+			s.Candidates = append(s.Candidates, apitypes.Candidate{
 				Path: hit.Path, Server: hit.Integration, Tool: hit.Tool, Description: cmp.Or(t.Description, t.Title),
-				InputSchema: listable(t.Definition()).Get("inputSchema"), Signature: hit.Signature, Annotations: t.Annotations, access: t.Access,
+				InputSchema: listable(t.Definition()).Get("inputSchema"), Signature: hit.Signature, Annotations: t.Annotations,
 			})
 		}
 	}
@@ -104,14 +66,14 @@ func (g *Gateway) Suggest(ctx context.Context, caller *tool.Caller, request stri
 		s.propose(ctx, snapshot.Model(snapshot.Settings.Model))
 	}
 	s.fit(func(text []byte) bool { return g.Fits(caller, text) })
-	return s, nil
+	return s.Suggestion, nil
 }
 
-func (s *Suggestion) note(format string, args ...any) {
+func (s *suggestion) note(format string, args ...any) {
 	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
 }
 
-func (s *Suggestion) propose(ctx context.Context, chat llm.Endpoint) {
+func (s *suggestion) propose(ctx context.Context, chat llm.Endpoint) {
 	var functions []llm.Function
 	for _, c := range s.Candidates {
 		if len(c.InputSchema) > maxOfferedSchema {
@@ -144,19 +106,19 @@ func (s *Suggestion) propose(ctx context.Context, chat llm.Endpoint) {
 	}
 }
 
-func (s *Suggestion) check(call llm.FunctionCall) (Draft, error) {
-	i := slices.IndexFunc(s.Candidates, func(c Candidate) bool { return call.Name == c.Path || call.Name == c.Server+"/"+c.Tool })
+func (s *suggestion) check(call llm.FunctionCall) (apitypes.Draft, error) {
+	i := slices.IndexFunc(s.Candidates, func(c apitypes.Candidate) bool { return call.Name == c.Path || call.Name == c.Server+"/"+c.Tool })
 	if i < 0 {
-		return Draft{}, fmt.Errorf("%.100q is not one of the candidates", call.Name)
+		return apitypes.Draft{}, fmt.Errorf("%.100q is not one of the candidates", call.Name)
 	}
 	c, arguments := s.Candidates[i], rawjson.Value(cmp.Or(call.Arguments, "{}"))
 	if len(arguments) > 2*maxRequestBytes || !rawjson.Valid(arguments) || arguments.Kind() != '{' {
-		return Draft{}, fmt.Errorf("its arguments for %s are not a JSON object of at most %d KiB", c.Path, 2*maxRequestBytes>>10)
+		return apitypes.Draft{}, fmt.Errorf("its arguments for %s are not a JSON object of at most %d KiB", c.Path, 2*maxRequestBytes>>10)
 	}
 	if err := validate.Compile(c.InputSchema).Check(arguments); err != nil {
-		return Draft{}, fmt.Errorf("its arguments do not fit the schema of %s: %w", c.Path, err)
+		return apitypes.Draft{}, fmt.Errorf("its arguments do not fit the schema of %s: %w", c.Path, err)
 	}
-	draft := Draft{Path: c.Path, Server: c.Server, Tool: c.Tool, Arguments: rawjson.Compact(arguments), ReadOnly: c.access == tool.Read}
+	draft := apitypes.Draft{Path: c.Path, Server: c.Server, Tool: c.Tool, Arguments: rawjson.Compact(arguments), ReadOnly: tool.AccessOf(c.Annotations) == tool.Read}
 	for _, argument := range rawjson.Members(arguments) {
 		if !grounded(strings.ToLower(s.Request), rawjson.View(argument.Value)) {
 			draft.Ungrounded = append(draft.Ungrounded, argument.Name)
@@ -186,7 +148,7 @@ func grounded(request string, value gjson.Result) bool {
 }
 
 // fit gives candidates their schemas, the best first, as long as the whole stays within the output limit.
-func (s *Suggestion) fit(fits func([]byte) bool) {
+func (s *suggestion) fit(fits func([]byte) bool) {
 	full := slices.Clone(s.Candidates)
 	for i := range s.Candidates {
 		c := &s.Candidates[i]

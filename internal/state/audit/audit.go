@@ -8,23 +8,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/store"
 	"github.com/toolwell/toolwell/internal/system/logbook"
 	"github.com/toolwell/toolwell/internal/tool"
-)
-
-// Entry is one entry of the log.
-type Entry = store.Entry
-
-// Call is the action of a call. Any other is a change of configuration.
-const Call = "call"
-
-// The outcomes.
-const (
-	OK     = "ok"
-	Failed = "error"
-	Denied = "denied"
 )
 
 const (
@@ -57,7 +45,7 @@ type Log struct {
 
 // batch is what has not been written yet.
 type batch struct {
-	entries []Entry
+	entries []apitypes.AuditEntry
 	size    int
 	dropped int
 	usage   map[store.UsageKey]store.Usage
@@ -74,15 +62,15 @@ func New(workspace *store.Workspace, warn func(string)) *Log {
 func OutcomeOf(err error) string {
 	switch {
 	case err == nil:
-		return OK
+		return apitypes.OutcomeOK
 	case tool.AsError(err).Code == tool.Denied, tool.AsError(err).Code == tool.Limited:
-		return Denied
+		return apitypes.OutcomeDenied
 	}
-	return Failed
+	return apitypes.OutcomeError
 }
 
 // Record adds an entry for what a caller began at some time. It must hold no secret.
-func (l *Log) Record(caller *tool.Caller, began time.Time, e Entry) {
+func (l *Log) Record(caller *tool.Caller, began time.Time, e apitypes.AuditEntry) {
 	if l == nil {
 		return
 	}
@@ -94,14 +82,14 @@ func (l *Log) Record(caller *tool.Caller, began time.Time, e Entry) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.waiting.entries == nil {
-		l.waiting.entries = make([]Entry, 0, l.lastCount+l.lastCount/4)
+		l.waiting.entries = make([]apitypes.AuditEntry, 0, l.lastCount+l.lastCount/4)
 	}
 	if l.waiting.size < maxWaiting {
-		l.waiting.entries, l.waiting.size = append(l.waiting.entries, e), l.waiting.size+e.Size()
+		l.waiting.entries, l.waiting.size = append(l.waiting.entries, e), l.waiting.size+store.EntrySize(&e)
 	} else {
 		l.waiting.dropped++
 	}
-	if e.Action == Call {
+	if e.Action == apitypes.ActionCall {
 		used := store.Usage{Calls: 1, Micros: micros}
 		if feedsAgent(caller) && e.Path != "" && e.Integration != tool.OutputIntegration {
 			used.DirectBytes = int64(e.Bytes)
@@ -144,8 +132,8 @@ func (l *Log) Flush() error {
 	defer l.writing.Unlock()
 	b := l.take()
 	if b.dropped > 0 {
-		b.entries = append(b.entries, Entry{
-			Time: time.Now(), Action: "gap", Outcome: Failed, Detail: fmt.Sprintf("%d entries were lost, since the database did not take them in time", b.dropped),
+		b.entries = append(b.entries, apitypes.AuditEntry{
+			Time: time.Now(), Action: "gap", Outcome: apitypes.OutcomeError, Detail: fmt.Sprintf("%d entries were lost, since the database did not take them in time", b.dropped),
 		})
 	}
 	if len(b.entries)+len(b.usage) == 0 {

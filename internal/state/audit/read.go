@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/store"
 	"github.com/toolwell/toolwell/internal/tool"
 )
@@ -30,9 +31,9 @@ func ParseFilter(query url.Values) (f Filter, err error) {
 		Tool: query.Get("tool"), Outcome: query.Get("outcome"), Action: query.Get("action"),
 	}
 	if f.Action == "change" {
-		f.Action, f.Except = "", Call
+		f.Action, f.Except = "", apitypes.ActionCall
 	}
-	if !slices.Contains([]string{"", OK, Failed, Denied}, f.Outcome) {
+	if !slices.Contains([]string{"", apitypes.OutcomeOK, apitypes.OutcomeError, apitypes.OutcomeDenied}, f.Outcome) {
 		return f, tool.Errorf(tool.Invalid, "%.40q is not an outcome: use ok, error or denied", f.Outcome)
 	}
 	if f.Limit, err = strconv.Atoi(cmp.Or(query.Get("limit"), strconv.Itoa(defaultEntries))); err != nil || f.Limit < 0 || f.Limit > MaxEntries {
@@ -48,7 +49,7 @@ func ParseFilter(query url.Values) (f Filter, err error) {
 }
 
 // Entries returns those that match, newest first.
-func (l *Log) Entries(ctx context.Context, f Filter) ([]Entry, error) {
+func (l *Log) Entries(ctx context.Context, f Filter) ([]apitypes.AuditEntry, error) {
 	if err := l.Flush(); err != nil {
 		return nil, err
 	}
@@ -57,7 +58,7 @@ func (l *Log) Entries(ctx context.Context, f Filter) ([]Entry, error) {
 
 // Follow gives the last entries that match, oldest first, and then each new batch until ctx ends.
 // The first batch is given even if it is empty.
-func (l *Log) Follow(ctx context.Context, f Filter, take func([]Entry)) error {
+func (l *Log) Follow(ctx context.Context, f Filter, take func([]apitypes.AuditEntry)) error {
 	if err := l.Flush(); err != nil {
 		return err
 	}

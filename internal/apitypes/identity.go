@@ -1,0 +1,36 @@
+package apitypes
+
+import "time"
+
+// Role is what a token opens.
+type Role string
+
+// The roles.
+const (
+	RoleAdmin    Role = "admin"
+	RoleMember   Role = "member"    // on a team server: it can find and call tools, and sign in as itself
+	RoleCallOnly Role = "call-only" // on a personal install: it can find and call tools, and change nothing
+)
+
+// User is somebody in a workspace of a team server. Its JSON form is stored: add fields, but never rename one.
+type User struct {
+	Name  string    `json:"name"`
+	Role  Role      `json:"role"`
+	Added time.Time `json:"added"`
+}
+
+// UserToken is what is known of a user's token. Its JSON form is stored, under the token's hash: add
+// fields, but never rename one.
+type UserToken struct {
+	ID      string    `json:"id"`
+	User    string    `json:"user"`
+	Label   string    `json:"label,omitempty"`
+	Created time.Time `json:"created"`
+	Expires time.Time `json:"expires,omitzero"`
+	// A token that is ReadOnly or limited to some Integrations can only find and call, whoever's it is.
+	ReadOnly     bool     `json:"readOnly,omitzero"`
+	Integrations []string `json:"integrations,omitempty"`
+	// RateLimit and DailyBudget count calls in a minute and in a day. Zero is no limit.
+	RateLimit   int `json:"rateLimit,omitzero"`
+	DailyBudget int `json:"dailyBudget,omitzero"`
+}

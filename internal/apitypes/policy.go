@@ -1,0 +1,39 @@
+package apitypes
+
+import "github.com/toolwell/toolwell/internal/tool"
+
+// Policy is all that is in effect.
+type Policy struct {
+	Rules []string `json:"rules"`
+	// Blocked and Allowed are the paths of the tools that are switched off and on.
+	Blocked []string `json:"blocked"`
+	Allowed []string `json:"allowed"`
+	// ReadOnly and HideNewTools name integrations.
+	ReadOnly     []string `json:"readOnly"`
+	HideNewTools []string `json:"hideNewTools"`
+}
+
+// Effect is what came of blocking or unblocking a tool or a rule.
+type Effect struct {
+	// Ref is the tool's path, or the rule.
+	Ref string `json:"ref"`
+	// Matches counts the tools that it stands for, and Exposed those of them that agents can now reach.
+	Matches int `json:"matches"`
+	Exposed int `json:"exposed"`
+}
+
+// HeldTool is a tool that is held for review.
+type HeldTool struct {
+	Path        string    `json:"path"`
+	Tool        string    `json:"tool"`
+	Description string    `json:"description"`
+	Held        tool.Hold `json:"held"`
+	// Difference is a unified diff from its approved definition, which a new tool lacks, to its own.
+	Difference string `json:"difference"`
+}
+
+// Reversion chooses the wordings to drop.
+type Reversion struct {
+	Tools []string `json:"tools,omitempty"`
+	All   bool     `json:"all,omitzero"`
+}
