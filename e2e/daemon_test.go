@@ -167,10 +167,9 @@ func TestChangesReachConnectedAgents(t *testing.T) {
 
 func TestAgentSurvivesARestartOfTheDaemon(t *testing.T) {
 	t.Parallel()
-	// With GOMAXPROCS set, the daemon declines the front's pipes, and they keep to the socket.
-	for revision, variable := range map[string]string{legacy: "GOMAXPROCS=", modern: "GOMAXPROCS=", "2025-06-18": "GOMAXPROCS=2"} {
+	for _, revision := range []string{legacy, modern, "2025-06-18"} {
 		t.Run(revision, func(t *testing.T) {
-			u := newUser(t).with(variable)
+			u := newUser(t)
 			f := u.addFixture("f")
 			agent := u.stdio(revision, "mcp --mode all", always(`{"action":"decline"}`)).listen()
 

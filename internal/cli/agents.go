@@ -12,7 +12,7 @@ import (
 	"github.com/toolwell/toolwell/internal/client"
 	"github.com/toolwell/toolwell/internal/client/relay"
 	"github.com/toolwell/toolwell/internal/daemon"
-	"github.com/toolwell/toolwell/internal/system/lean"
+	"github.com/toolwell/toolwell/internal/system/tuning"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -48,18 +48,11 @@ func (a *app) serveAgent(ctx context.Context, o agentOptions) (err error) {
 	}
 	// An agent that is gone must show as a failed write, so that its servers are stopped in order.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	path := cmp.Or(o.config, os.Getenv(configVariable))
-	if path != "" {
-		lean.PaceCollector()
-		lean.Serve()
-	} else if a.daemon.Server == "" {
-		lean.Relay()
-	}
-	in, out := lean.Inherited(os.Stdin), lean.Inherited(os.Stdout)
-	if path != "" {
+	if path := cmp.Or(o.config, os.Getenv(configVariable)); path != "" {
+		tuning.PaceCollector()
 		return daemon.ServeConfig(ctx, a.home, daemon.Config{
-			Path: path, Mode: mode, Integration: o.integration, ReadOnly: o.readOnly, In: in, Out: out, Talk: os.Stderr,
+			Path: path, Mode: mode, Integration: o.integration, ReadOnly: o.readOnly, In: os.Stdin, Out: os.Stdout, Talk: os.Stderr,
 		})
 	}
-	return relay.Run(ctx, a.daemon, client.Stream{Mode: mode, Integration: o.integration, ReadOnly: o.readOnly}, in, out)
+	return relay.Run(ctx, a.daemon, client.Stream{Mode: mode, Integration: o.integration, ReadOnly: o.readOnly}, os.Stdin, os.Stdout)
 }

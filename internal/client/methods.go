@@ -13,7 +13,6 @@ import (
 	"github.com/toolwell/toolwell/internal/face/api"
 	"github.com/toolwell/toolwell/internal/format/settings"
 	"github.com/toolwell/toolwell/internal/rawjson"
-	"github.com/toolwell/toolwell/internal/system/lean"
 	"github.com/toolwell/toolwell/internal/tool"
 	"github.com/toolwell/toolwell/internal/version"
 )
@@ -211,14 +210,9 @@ func (c *Client) OpenStream(ctx context.Context, stream Stream) (io.ReadWriteClo
 	if c.Server != "" {
 		return c.openSocket(ctx, path+"?"+query.Encode())
 	}
-	offer := lean.OfferPipes()
-	header := http.Header{"Connection": {"Upgrade"}, "Upgrade": {api.StreamProtocol}, api.HeaderPipes: {offer.Text}}
+	header := http.Header{"Connection": {"Upgrade"}, "Upgrade": {api.StreamProtocol}}
 	response, err := c.send(ctx, via, http.MethodGet, path+"?"+query.Encode(), header, nil)
-	if pipes := offer.Settle(err == nil && response.Header.Get(api.HeaderPipes) != ""); pipes != nil {
-		_, _ = io.Copy(io.Discard, response.Body) // closing it before the daemon has would cancel the request
-		response.Body.Close()
-		return pipes, nil
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	conn, ok := response.Body.(io.ReadWriteCloser)

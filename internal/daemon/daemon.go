@@ -19,8 +19,8 @@ import (
 	"github.com/toolwell/toolwell/internal/state/credential"
 	"github.com/toolwell/toolwell/internal/store"
 	"github.com/toolwell/toolwell/internal/system/home"
-	"github.com/toolwell/toolwell/internal/system/lean"
 	"github.com/toolwell/toolwell/internal/system/logbook"
+	"github.com/toolwell/toolwell/internal/system/tuning"
 	"github.com/toolwell/toolwell/internal/tool"
 	"github.com/toolwell/toolwell/internal/version"
 )
@@ -43,8 +43,7 @@ func Serve(ctx context.Context, h home.Home, port int, refreshEvery time.Duratio
 		return ErrRunning
 	}
 	defer lock.Close()
-	lean.PaceCollector()
-	lean.Serve()
+	tuning.PaceCollector()
 
 	db, err := store.Open(ctx, h.Database())
 	if err != nil {
@@ -104,7 +103,7 @@ func Serve(ctx context.Context, h home.Home, port int, refreshEvery time.Duratio
 // serveHTTP serves until the function that it returns is called. Requests end with ctx.
 func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler, journal *log.Logger) (shutDown func()) {
 	server := newServer(ctx, handler, journal)
-	go func() { _ = server.Serve(lean.Listener(listener)) }() // it ends only by being shut down
+	go func() { _ = server.Serve(listener) }() // it ends only by being shut down
 	return func() {
 		grace, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()

@@ -18,7 +18,7 @@ import (
 	"github.com/toolwell/toolwell/internal/state/credential"
 	"github.com/toolwell/toolwell/internal/store"
 	"github.com/toolwell/toolwell/internal/system/home"
-	"github.com/toolwell/toolwell/internal/system/lean"
+	"github.com/toolwell/toolwell/internal/system/tuning"
 	"github.com/toolwell/toolwell/internal/tool"
 	"github.com/toolwell/toolwell/internal/version"
 )
@@ -43,7 +43,7 @@ type Team struct {
 func ServeTeam(ctx context.Context, h home.Home, t Team, talk io.Writer) error {
 	log := slog.New(slog.NewJSONHandler(talk, nil))
 	egress.Confine(t.Allowed)
-	lean.PaceCollector()
+	tuning.PaceCollector()
 	key, err := credential.GivenKey()
 	if err != nil {
 		return err

@@ -9,7 +9,6 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/toolwell/toolwell/internal/face/mcp"
-	"github.com/toolwell/toolwell/internal/system/lean"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -57,18 +56,9 @@ func (x exchange) takeOver(upgrade string) (io.Reader, io.WriteCloser, error) {
 	if upgrade == StreamProtocol {
 		x.w.Header().Set("Connection", "Upgrade")
 		x.w.Header().Set("Upgrade", StreamProtocol)
-		pipes := lean.TakePipes(x.Header.Get(HeaderPipes))
-		if pipes != nil {
-			x.w.Header().Set(HeaderPipes, "taken")
-		}
 		x.w.WriteHeader(http.StatusSwitchingProtocols)
 		conn, buffered, err := http.NewResponseController(x.w).Hijack()
-		if pipes == nil {
-			return buffered, conn, err
-		} else if err == nil { // else the front closes its ends, which ends the stream
-			conn.Close()
-		}
-		return pipes, pipes, nil
+		return buffered, conn, err
 	}
 	socket, err := websocket.Accept(x.w, x.Request, &websocket.AcceptOptions{InsecureSkipVerify: true}) // the origin has been checked
 	if err != nil {

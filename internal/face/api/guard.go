@@ -18,8 +18,6 @@ const (
 	HeaderVersion = "Toolwell-Version"
 	// HeaderProcess describes the process that the user ran. What it says is read on the socket alone.
 	HeaderProcess = "Toolwell-Process"
-	// HeaderPipes offers pipes for a stream in the place of the socket, and in the reply takes them.
-	HeaderPipes = "Toolwell-Pipes"
 	// HeaderWorkspace chooses one for a token that is not bound to one.
 	HeaderWorkspace = "Toolwell-Workspace"
 	// HeaderOutputLimit overrides the workspace's setting.

@@ -3,8 +3,6 @@ package sandbox
 import (
 	"context"
 	"time"
-
-	"github.com/toolwell/toolwell/internal/system/lean"
 )
 
 // longStretch is how long a snippet may compute before it has to take turns with others.
@@ -33,7 +31,6 @@ func (c *clock) shareCores(ctx context.Context) {
 	if time.Since(c.busySince) < longStretch {
 		return
 	}
-	lean.Widen()
 	c.rest()
 	select {
 	case c.cores <- struct{}{}:

@@ -10,12 +10,12 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 	"time"
 
 	"github.com/toolwell/toolwell/internal/guard/sandbox/quickjs"
 	"github.com/toolwell/toolwell/internal/rawjson"
-	"github.com/toolwell/toolwell/internal/system/lean"
 )
 
 //go:generate go run ./gen
@@ -82,7 +82,7 @@ func New(cacheDir string, limits Limits) *Engine {
 		cacheDir: cacheDir,
 		limits:   limits,
 		slots:    make(chan struct{}, limits.Runs),
-		cores:    make(chan struct{}, max(lean.Processors-1, 1)),
+		cores:    make(chan struct{}, max(runtime.GOMAXPROCS(0)-1, 1)),
 		spare:    make(chan instance, 2),
 		compiled: make(chan struct{}),
 	}

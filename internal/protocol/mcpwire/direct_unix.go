@@ -6,15 +6,10 @@ import (
 	"io"
 	"syscall"
 	"time"
-
-	"github.com/toolwell/toolwell/internal/system/lean"
 )
 
 // directWriter returns what writes as much to a pipe or socket as fits without waiting, or nil.
 func directWriter(w io.Writer) func([]byte) int {
-	if own, ok := w.(lean.TryWriter); ok {
-		return own.TryWrite
-	}
 	conn, ok := w.(interface {
 		syscall.Conn
 		SetWriteDeadline(time.Time) error

@@ -7,8 +7,6 @@ import (
 	"os"
 	"sync"
 	"time"
-
-	"github.com/toolwell/toolwell/internal/system/lean"
 )
 
 // maxPipeSize is the most that a pipe can hold. More can come only from a writer that escaped.
@@ -17,19 +15,18 @@ const maxPipeSize = 1 << 20
 // output reads a child's pipe, and after seal a copy of what was left in it.
 type output struct {
 	pipe *os.File
-	live io.Reader
 
 	mu   sync.Mutex // held while reading, so that seal cannot reorder the bytes
 	rest *bytes.Reader
 }
 
-func newOutput(pipe *os.File) *output { return &output{pipe: pipe, live: lean.Pipe(pipe)} }
+func newOutput(pipe *os.File) *output { return &output{pipe: pipe} }
 
 func (o *output) Read(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.rest == nil {
-		n, err := o.live.Read(p)
+		n, err := o.pipe.Read(p)
 		if !errors.Is(err, os.ErrDeadlineExceeded) {
 			return n, err
 		}

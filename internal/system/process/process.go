@@ -9,8 +9,6 @@ import (
 	"os/exec"
 	"sync"
 	"time"
-
-	"github.com/toolwell/toolwell/internal/system/lean"
 )
 
 // How long each step of stopping may take.
@@ -56,7 +54,7 @@ func Start(spec Spec) (*Process, error) {
 	defer closeAll(childIn, childOut, childErr)
 
 	p := &Process{
-		Stdin: lean.Pipe(stdin),
+		Stdin: stdin,
 		cmd: &exec.Cmd{
 			Path: path,
 			// The full path lets a program such as a virtualenv's python find its own files.

@@ -8,11 +8,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/experimental"
-
-	"github.com/toolwell/toolwell/internal/system/lean"
 )
 
 const pageSize = 64 << 10
@@ -46,7 +45,7 @@ func compile(ctx context.Context, wasm []byte, heap int, cache wazero.Compilatio
 		WithCompilationCache(cache))
 	err := defineImports(ctx, r.wazero)
 	if err == nil {
-		r.module, err = r.wazero.CompileModule(experimental.WithCompilationWorkers(ctx, lean.Processors), wasm)
+		r.module, err = r.wazero.CompileModule(experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0)), wasm)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("compiling QuickJS: %w", err), r.Close())

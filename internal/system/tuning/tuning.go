@@ -1,4 +1,5 @@
-package lean
+// Package tuning adjusts Go's runtime, through documented APIs, for a process that relays large messages.
+package tuning
 
 import (
 	"os"
