@@ -107,7 +107,7 @@ func (s *Server) post(w http.ResponseWriter, r *http.Request, view View, session
 	pending := s.accept(ctx, session, out, messages, modern)
 	defer pending.finish()
 	if len(pending) == 0 {
-		out.respond(ctx, http.StatusAccepted)
+		out.acknowledge()
 		return
 	}
 	if p := pending[0]; modern && p.err == nil {
@@ -131,7 +131,7 @@ func (s *Server) post(w http.ResponseWriter, r *http.Request, view View, session
 	} else if modern {
 		status = statusOf(replies[0], pending[0].err != nil)
 	}
-	out.respond(r.Context(), status, frame(replies, batch, "")...)
+	out.respond(r.Context(), status, replies, batch)
 }
 
 // statusOf gives the HTTP status that 2026-07-28 asks for.

@@ -3,7 +3,6 @@ package mcp
 import (
 	"context"
 	"net/http"
-	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -80,11 +79,18 @@ func (r *response) send(ctx context.Context, m mcpwire.Message) error {
 }
 
 // respond writes the last of the response. The status counts only if nothing came before.
-func (r *response) respond(ctx context.Context, status int, body ...[]byte) {
+func (r *response) respond(ctx context.Context, status int, replies []mcpwire.Message, batch bool) {
 	if events := r.seal(); events != nil {
-		_ = events.Send(ctx, slices.Concat([]byte("event: message\ndata: "), slices.Concat(body...), []byte("\n\n"))) // the agent is gone
+		_ = events.Send(ctx, frame(replies, batch, mcpwire.EventPrefix, mcpwire.EventSuffix)...) // the agent is gone
 	} else {
-		writeJSON(r.w, status, body...)
+		writeJSON(r.w, status, frame(replies, batch, "", "")...)
+	}
+}
+
+// acknowledge ends the response to messages that need no reply.
+func (r *response) acknowledge() {
+	if r.seal() == nil {
+		writeJSON(r.w, http.StatusAccepted)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -98,7 +99,7 @@ func (s *Server) take(session *session, out lines, messages []mcpwire.Message, b
 		growStack()
 		replies := pending.serve()
 		defer pending.finish()
-		if len(replies) > 0 && errors.Is(out.Send(session.life, frame(replies, batch, "\n")...), mcpwire.ErrNotWritten) {
+		if len(replies) > 0 && errors.Is(out.Send(session.life, frame(replies, batch, "", "\n")...), mcpwire.ErrNotWritten) {
 			session.end()
 		}
 	}
@@ -180,13 +181,13 @@ func (a accepted) finish() {
 }
 
 // frame encodes responses, in parts.
-func frame(replies []mcpwire.Message, batch bool, suffix string) [][]byte {
+func frame(replies []mcpwire.Message, batch bool, prefix, suffix string) [][]byte {
 	if !batch {
-		return replies[0].Parts("", suffix)
+		return replies[0].Parts(prefix, suffix)
 	}
 	encoded := make([]rawjson.Value, len(replies))
 	for i, reply := range replies {
 		encoded[i] = reply.Encode("", "")
 	}
-	return [][]byte{append(rawjson.Array(encoded...), suffix...)}
+	return [][]byte{slices.Concat([]byte(prefix), rawjson.Array(encoded...), []byte(suffix))}
 }

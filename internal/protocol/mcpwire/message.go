@@ -233,8 +233,14 @@ func (m Message) Parts(prefix, suffix string) [][]byte {
 // Line returns m framed for a byte stream.
 func (m Message) Line() []byte { return m.Encode("", "\n") }
 
+// What comes before and after a message in a server-sent event.
+const (
+	EventPrefix = "event: message\ndata: "
+	EventSuffix = "\n\n"
+)
+
 // Event returns m framed as a server-sent event.
-func (m Message) Event() []byte { return m.Encode("event: message\ndata: ", "\n\n") }
+func (m Message) Event() []byte { return m.Encode(EventPrefix, EventSuffix) }
 
 // Peek reads the start of what [Message.Encode] wrote, at no cost for its payload: the id, if there
 // is one, and the name of the member after it, which is "method", "result" or "error".
