@@ -48,14 +48,14 @@ func (c *Client) List(ctx context.Context) (*tool.Listing, error) {
 }
 
 func (c *Client) unusable(definition rawjson.Value) bool {
-	if rawjson.View(definition).Get("name").Str == "" {
+	t := tool.Parse(definition)
+	if t.Name == "" {
 		c.conn.events.Log("skipped a tool that has no name")
 		return true
 	}
 	if c.streamable == nil || !c.modern() {
 		return false
 	}
-	t := tool.Parse(definition)
 	err := mcpwire.CheckMarks(t.InputSchema())
 	if err != nil {
 		c.conn.events.Log(fmt.Sprintf("skipped the tool %q: %v", t.Name, err))
