@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"math"
 	"strings"
 	"time"
 
@@ -39,12 +38,7 @@ func (w *Workspace) PutAudit(ctx context.Context, entries []apitypes.AuditEntry,
 		if err := tx.QueryRowContext(ctx, `UPDATE workspaces SET audit_end = audit_end + $2 WHERE name = $1 RETURNING audit_end`, w.Name, size).Scan(&end); err != nil {
 			return err
 		}
-		id := end - size
-		if err := insertAll(ctx, w.store, tx, `audit (workspace, `+entryColumns+`)`, entries, func(e apitypes.AuditEntry) []any {
-			id += EntrySize(&e)
-			return []any{w.Name, id, e.Time.UnixMilli(), e.Caller, e.Face, e.Action, e.Integration, e.Tool, e.Path,
-				e.Outcome, e.Detail, int64(math.Round(e.Ms * 1000)), e.Bytes, []byte(e.Arguments), []byte(e.Result)}
-		}); err != nil {
+		if err := w.insertAudit(ctx, tx, end-size, entries); err != nil {
 			return err
 		}
 		if err := w.addUsage(ctx, tx, usage); err != nil {

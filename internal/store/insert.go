@@ -3,31 +3,39 @@ package store
 import (
 	"context"
 	"database/sql"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/toolwell/toolwell/internal/apitypes"
 )
 
 // rowsAtOnce spreads what a statement costs, and with PostgreSQL its round trip.
 const rowsAtOnce = 32
 
-// insertAll adds a row for each item, in order. Into is a table with its columns.
-func insertAll[T any](ctx context.Context, s *Store, tx *sql.Tx, into string, items []T, row func(T) []any) error {
-	prepared := map[int]*sql.Stmt{} // they end with the transaction
+// insertAudit appends entries in order. An entry's id is the offset at which it ends, in a log that
+// was start bytes long before.
+func (w *Workspace) insertAudit(ctx context.Context, tx *sql.Tx, start int, entries []apitypes.AuditEntry) error {
+	prepared := map[int]*sql.Stmt{} // by number of rows; they end with the transaction
+	id := start
 	var values []any
-	for batch := range slices.Chunk(items, rowsAtOnce) {
+	for batch := range slices.Chunk(entries, rowsAtOnce) {
 		values = values[:0]
-		for _, item := range batch {
-			values = append(values, row(item)...)
+		for _, e := range batch {
+			id += EntrySize(&e)
+			values = append(values, w.Name, id, e.Time.UnixMilli(), e.Caller, e.Face, e.Action, e.Integration, e.Tool, e.Path,
+				e.Outcome, e.Detail, int64(math.Round(e.Ms*1000)), e.Bytes, []byte(e.Arguments), []byte(e.Result))
 		}
-		var err error
-		if prepared[len(batch)] == nil {
-			prepared[len(batch)], err = tx.PrepareContext(ctx, `INSERT INTO `+into+` VALUES `+s.placeholders(len(batch), len(values)/len(batch))) //nolint:gosec // Both parts are ours.
+		rows := len(batch)
+		if prepared[rows] == nil {
+			statement, err := tx.PrepareContext(ctx, `INSERT INTO audit (workspace, `+entryColumns+`) VALUES `+w.store.placeholders(rows, len(values)/rows)) //nolint:gosec // Both parts are ours.
+			if err != nil {
+				return err
+			}
+			prepared[rows] = statement
 		}
-		if err == nil {
-			_, err = prepared[len(batch)].ExecContext(ctx, values...)
-		}
-		if err != nil {
+		if _, err := prepared[rows].ExecContext(ctx, values...); err != nil {
 			return err
 		}
 	}
