@@ -7,19 +7,20 @@ import (
 	"unicode"
 )
 
-// Nothing in JSON tells a map from a record, so this goes by signs. In doubt a key is data: a name
-// that is lost costs an agent one look at a result, and data that is kept is shown to every caller.
+// JSON does not distinguish a map, whose keys are data, from a record, whose keys are field names, so this
+// file uses heuristics. A doubtful key counts as data: dropping a field name costs an agent one look at a
+// result, whereas keeping data would show it to every caller.
 
 const (
 	maxNameBytes = 64
 	maxFields    = 200
-	// manyAlike values of one type are a map, unless their keys read as names of fields.
-	manyAlike = 12
-	// fewPassing is enough of them if they come and go.
-	fewPassing = 3
+	// An object with minMapKeys values of one type is a map, unless its keys read like field names.
+	minMapKeys = 12
+	// minOptionalMapKeys is the lower threshold for an object in which every key is sometimes absent.
+	minOptionalMapKeys = 3
 )
 
-// commonWords are those of which names of fields are usually made.
+// commonWords are the words that field names are usually made of.
 var commonWords = sync.OnceValue(func() map[string]bool {
 	words := map[string]bool{}
 	for word := range strings.FieldsSeq(`account action active address after amount args assignee at author base before body
@@ -65,12 +66,14 @@ func isData(key string) bool {
 	for i, r := range name {
 		switch {
 		case unicode.IsUpper(r):
-			if capitals++; unicode.IsLower(last) {
+			capitals++
+			if unicode.IsLower(last) {
 				humps++
 			}
 		case unicode.IsLetter(r):
 		case unicode.IsDigit(r) && i > 0:
-			if digits++; !unicode.IsDigit(last) {
+			digits++
+			if !unicode.IsDigit(last) {
 				numbers++
 			}
 		case i == 0 || r != '_' && r != '-' && r != ' ' && !unicode.IsMark(r):
@@ -86,7 +89,7 @@ func isData(key string) bool {
 		return true
 	case digits > 0 && len(name) > 4 && name == strings.ToUpper(name) && !strings.Contains(name, "_"): // "C04XYZ"
 		return true
-	case humps > 1 && capitals > 4 && capitals*4 > len(name): // letters at random
+	case humps > 1 && capitals > 4 && capitals*4 > len(name): // random letters, as in a token
 		return true
 	case strings.Contains(name, " "): // but not "First Name"
 		parts := words(name)
@@ -95,7 +98,7 @@ func isData(key string) bool {
 	return false
 }
 
-// looksLikeMap reports whether keys that could each be the name of a field are data all the same.
+// looksLikeMap reports whether the keys are data, even though each one alone could be a field name.
 func looksLikeMap(fields []field) bool {
 	switch {
 	case len(fields) > maxFields:
@@ -105,8 +108,8 @@ func looksLikeMap(fields []field) bool {
 	case numbered(fields):
 		return true
 	}
-	passing := !slices.ContainsFunc(fields, func(f field) bool { return !f.Optional })
-	return (len(fields) >= manyAlike || passing && len(fields) >= fewPassing || sameRecords(fields)) && !namesSomething(fields)
+	allOptional := !slices.ContainsFunc(fields, func(f field) bool { return !f.Optional })
+	return (len(fields) >= minMapKeys || allOptional && len(fields) >= minOptionalMapKeys || sameRecords(fields)) && !hasCommonWords(fields)
 }
 
 func sameType(fields []field) bool {
@@ -146,8 +149,8 @@ func sameRecords(fields []field) bool {
 	return true
 }
 
-// namesSomething reports whether a good share of the keys have a common word in them.
-func namesSomething(fields []field) bool {
+// hasCommonWords reports whether at least a quarter of the keys contain a common word.
+func hasCommonWords(fields []field) bool {
 	named := 0
 	for _, f := range fields {
 		if slices.ContainsFunc(words(f.Name), isCommonWord) {
@@ -157,8 +160,9 @@ func namesSomething(fields []field) bool {
 	return named*4 >= len(fields)
 }
 
-// groups reports whether a key such as "byUser" or "commits_per_author" announces a map.
-func groups(key string) bool {
+// isGroupingKey reports whether a key, such as "byUser" or "commits_per_author", suggests that its value is a
+// map.
+func isGroupingKey(key string) bool {
 	parts := words(key)
 	return len(parts) > 1 && slices.ContainsFunc(parts[:len(parts)-1], func(word string) bool {
 		return strings.EqualFold(word, "by") || strings.EqualFold(word, "per")

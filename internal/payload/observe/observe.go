@@ -1,5 +1,5 @@
-// Package observe learns the shape of a tool's results from those it has given: the names and types
-// of their fields, and never a value.
+// Package observe learns the shape of a tool's results from the results it has returned. It keeps the names
+// and types of fields, and never a value.
 package observe
 
 import (
@@ -8,14 +8,14 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
-// maxPlaces bounds a shape. One that has more loses its deepest level.
+// maxPlaces limits the size of a shape. A larger shape loses its deepest levels.
 const maxPlaces = 500
 
-// Shape is what has been seen of a tool's values, in the form in which it is stored. Nil knows nothing.
+// Shape is what has been seen of a tool's results, in its stored form. A nil Shape has seen none.
 type Shape []byte
 
-// With returns the shape that also fits a value. The arguments of the call help to tell keys that
-// are data from names of fields.
+// With returns the shape, widened to fit value too. The call's arguments help to tell keys that are data from
+// field names.
 func (s Shape) With(value, arguments rawjson.Value) Shape {
 	root := merge(s.root(), newReader(arguments).read(rawjson.View(value), "", 0))
 	for depth := maxDepth; root.count() > maxPlaces; depth-- {
@@ -48,17 +48,17 @@ const (
 
 var typeNames = [...]string{"object", "array", "string", "number", "boolean", "null"}
 
-// place sums up the values seen in one place, such as the titles of a list's items. Its JSON form
-// is stored: add fields, but never rename one.
+// place summarizes the values seen at one position, such as the titles of a list's items. Its JSON form is
+// stored: add fields, but never rename one.
 type place struct {
 	Types  types   `json:"types"`
 	Items  *place  `json:"items,omitzero"`
 	Fields []field `json:"fields,omitempty"`
 	// Others holds the values whose keys are data.
 	Others *place `json:"others,omitzero"`
-	// Map is set for good once the keys here are taken for data, whatever they look like.
+	// Map marks an object whose keys are treated as data, whatever they look like. It is never unset.
 	Map bool `json:"map,omitzero"`
-	// Cut is set for good once there is no room for what lies within.
+	// Cut marks an object or list whose contents were dropped to stay within the limits. It is never unset.
 	Cut bool `json:"cut,omitzero"`
 }
 
@@ -68,7 +68,7 @@ type field struct {
 	Value    *place `json:"value"`
 }
 
-// merge returns the place that has seen what both have. It uses them up; either may be nil.
+// merge combines two places. It may modify and reuse both, and either may be nil.
 func merge(a, b *place) *place {
 	switch {
 	case a == nil:
@@ -85,7 +85,7 @@ func merge(a, b *place) *place {
 	}
 	a.Types, a.Map = a.Types|b.Types, a.Map || b.Map
 	a.Items, a.Others = merge(a.Items, b.Items), merge(a.Others, b.Others)
-	a.settle()
+	a.collapseIfMap()
 	return a
 }
 
@@ -97,7 +97,8 @@ func mergeFields(known, seen []field) []field {
 	for i := range known {
 		f := &known[i]
 		j, shared := at[f.Name]
-		if f.Optional = f.Optional || !shared || seen[j].Optional; shared {
+		f.Optional = f.Optional || !shared || seen[j].Optional
+		if shared {
 			f.Value = merge(f.Value, seen[j].Value)
 			delete(at, f.Name)
 		}
@@ -110,8 +111,9 @@ func mergeFields(known, seen []field) []field {
 	return known
 }
 
-// settle forgets the keys of an object that turns out to be a map, but for those that tell nothing.
-func (p *place) settle() {
+// collapseIfMap forgets the keys of an object that turns out to be a map, except for common words, which
+// reveal no data.
+func (p *place) collapseIfMap() {
 	if p.Map = p.Map || looksLikeMap(p.Fields); !p.Map {
 		return
 	}
@@ -124,7 +126,7 @@ func (p *place) settle() {
 	})
 }
 
-func (p *place) within() []*place {
+func (p *place) children() []*place {
 	places := []*place{p.Items, p.Others}
 	for _, f := range p.Fields {
 		places = append(places, f.Value)
@@ -134,18 +136,18 @@ func (p *place) within() []*place {
 
 func (p *place) count() int {
 	count := 1
-	for _, inner := range p.within() {
+	for _, inner := range p.children() {
 		count += inner.count()
 	}
 	return count
 }
 
-// cut drops what lies more than depth levels within.
+// cut drops everything nested more than depth levels below p.
 func (p *place) cut(depth int) {
 	if depth == 0 {
 		*p = place{Types: p.Types, Cut: p.Types&(object|array) != 0}
 	}
-	for _, inner := range p.within() {
+	for _, inner := range p.children() {
 		inner.cut(depth - 1)
 	}
 }
@@ -166,7 +168,8 @@ func (p *place) schema() rawjson.Value {
 	}
 	var properties rawjson.Object
 	for _, f := range p.Fields {
-		if properties = append(properties, rawjson.Member{Name: f.Name, Value: f.Value.schema()}); !f.Optional {
+		properties = append(properties, rawjson.Member{Name: f.Name, Value: f.Value.schema()})
+		if !f.Optional {
 			required = append(required, f.Name)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 
 const (
 	maxConditions = 16
-	// Numbers up to this long are compared exactly, for which they need at most so many bits.
+	// Numbers of up to maxNumberBytes are compared exactly, which takes at most numberBits of precision.
 	maxNumberBytes, numberBits = 100, 400
 )
 
@@ -25,11 +25,11 @@ var conditionPattern = sync.OnceValue(func() *regexp.Regexp {
 // condition is a part of a where that compares one key of each item, such as state=open or stars>=100.
 type condition struct {
 	key, operator string
-	operands      []string // any one will do
+	operands      []string // alternatives: any of them may match
 }
 
-// splitWhere takes the conditions out of a where. One whose key no item has is left among the words,
-// since "x=1" may as well be something to look for.
+// splitWhere separates a where into conditions and search words. A condition on a key that no item has stays
+// among the words, since "x=1" may just as well be text to search for.
 func splitWhere(where string, list items) (conditions []condition, words string, unknownKeys []string) {
 	words = conditionPattern().ReplaceAllStringFunc(where, func(text string) string {
 		parts := conditionPattern().FindStringSubmatch(text)
@@ -58,7 +58,7 @@ func satisfying(list items, conditions []condition) items {
 	}
 	return func(yield func(int, rawjson.Value) bool) {
 		for i, item := range list {
-			object := rawjson.Members(open(item))
+			object := rawjson.Members(unwrapJSON(item))
 			fails := func(c condition) bool { return !c.holds(object) }
 			if !slices.ContainsFunc(conditions, fails) && !yield(i, item) {
 				return
@@ -67,7 +67,8 @@ func satisfying(list items, conditions []condition) items {
 	}
 }
 
-// holds tests an item. An absent key counts as null, and of a list any one element may match.
+// holds reports whether an item meets the condition. An absent key counts as null, and a list matches if any
+// of its elements does.
 func (c condition) holds(item rawjson.Object) bool {
 	value, _ := lookup(item, c.key, nil)
 	if value == nil {
@@ -81,7 +82,7 @@ func (c condition) holds(item rawjson.Object) bool {
 	return c.operator == "!="
 }
 
-// matches applies the operator, taking != for =.
+// matches compares v with the operand. It treats != as =, because holds negates the answer.
 func (c condition) matches(v rawjson.Value, operand string) bool {
 	text := scalarText(v)
 	numeric := isNumber(text) && isNumber(operand)

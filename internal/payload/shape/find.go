@@ -32,7 +32,8 @@ type Found struct {
 	Truncated  bool    `json:"truncated"`
 }
 
-// Match is one occurrence, as the text spells it. Offset is one for [Read]; lines count from 1.
+// Match is one occurrence of the query, as the text spells it. Offset can be passed to [Read]; lines count
+// from 1.
 type Match struct {
 	Offset  int    `json:"offset"`
 	Line    int    `json:"line"`
@@ -51,7 +52,8 @@ func Find(id, text, query string, options FindOptions) (Found, error) {
 	if options.CaseSensitive {
 		canonical = func(r rune) rune { return r }
 	}
-	// Mapping moves bytes but not characters, so a place in haystack carries over to text as a count.
+	// Case folding changes byte offsets but not character offsets, so a position in haystack is carried over
+	// to text by counting characters.
 	haystack, needle := strings.Map(canonical, text), strings.Map(canonical, query)
 	queryChars := utf8.RuneCountInString(query)
 
@@ -77,5 +79,5 @@ func Find(id, text, query string, options FindOptions) (Found, error) {
 	}
 }
 
-// foldCase goes through upper case so that letters with two lower forms, such as σ and ς, meet.
+// foldCase goes through upper case so that a letter's two lower-case forms, such as σ and ς, compare equal.
 func foldCase(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }

@@ -15,9 +15,9 @@ var listKeys = [...]string{"items", "results", "data", "records", "entries", "no
 // list is an array somewhere in a value.
 type list struct {
 	array  rawjson.Value
-	path   []string // in the source's own names
+	path   []string // with keys spelled as in the value, not as in the want
 	length int
-	place  *want // the part of the want that names it, if any
+	place  *want // the part of the want that describes the list, if any
 }
 
 func newList(array rawjson.Value, path []string, place *want) *list {
@@ -33,7 +33,7 @@ func (l *list) pointer() string {
 	return shownPath(string(pointer))
 }
 
-// likelihood ranks the list by its name; it is 0 for an unusual one.
+// likelihood ranks the list by its key's position in listKeys. It is 0 for any other key.
 func (l *list) likelihood() int {
 	if len(l.path) > 0 {
 		if i := slices.Index(listKeys[:], l.path[len(l.path)-1]); i >= 0 {
@@ -51,8 +51,8 @@ func likelier(a, b *list) *list {
 	return a
 }
 
-// findList returns the list that a value is about, or nil: the value itself; else its member with
-// a usual name; else its longest one, unless a list further down is larger.
+// findList returns a value's main list, or nil. In order of preference, that is the value itself, a member
+// named in listKeys, or the longest list member, unless a list nested deeper has more bytes.
 func findList(v rawjson.Value, path []string) *list {
 	if v.Kind() == '[' {
 		return newList(v, path, nil)
@@ -62,7 +62,7 @@ func findList(v rawjson.Value, path []string) *list {
 	}
 	var own, nested *list
 	for _, member := range rawjson.Members(v) {
-		switch found := findList(open(member.Value), append(path, member.Name)); {
+		switch found := findList(unwrapJSON(member.Value), append(path, member.Name)); {
 		case found == nil:
 		case len(found.path) == len(path)+1:
 			own = likelier(own, found)
@@ -82,7 +82,7 @@ func namedList(w *want, v rawjson.Value, path []string) (best *list) {
 	for _, key := range w.keys {
 		value, path := lookup(object, key.name, path)
 		if key.isList() || key.keys != nil {
-			value = open(value)
+			value = unwrapJSON(value)
 		}
 		if value.Kind() == '[' {
 			best = likelier(best, newList(value, path, key.want))
@@ -93,8 +93,8 @@ func namedList(w *want, v rawjson.Value, path []string) (best *list) {
 	return best
 }
 
-// wrapperKey returns the key by which a want such as {"items":[…]} means a bare array, or nil if
-// it describes each of that array's items.
+// wrapperKey handles a want such as {"items":[…]} when the value is a bare array: it returns the key that
+// stands for the array. It returns nil if the want describes each of the array's items instead.
 func wrapperKey(w *want, array rawjson.Value) *wantedKey {
 	for i, key := range w.keys {
 		if key.isList() && slices.Contains(listKeys[:], key.name) && !anyHasKey(itemsOf(array), key.name) {
@@ -136,7 +136,8 @@ func passages(text string) rawjson.Value {
 	return arrayOf(func(yield func(int, rawjson.Value) bool) {
 		i, start, end := 0, 0, 0
 		for line := range strings.Lines(text) {
-			if end += len(line); !byLine && end < len(text) && strings.TrimSpace(line) != "" {
+			end += len(line)
+			if !byLine && end < len(text) && strings.TrimSpace(line) != "" {
 				continue
 			}
 			if passage := strings.TrimSpace(text[start:end]); passage != "" {

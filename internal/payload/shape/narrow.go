@@ -37,7 +37,7 @@ func (s *Spec) narrow(l *list, meta *Meta) items {
 	return pick(all, indexes)
 }
 
-// choose returns the indexes of at most limit items that suit where, and whether more do.
+// choose returns the indexes of at most limit items that match where, and whether more items match.
 func (s *Spec) choose(all items, limit int, meta *Meta) (indexes []int, more bool) {
 	conditions, words, unknownKeys := splitWhere(s.where, all)
 	if len(unknownKeys) > 0 {

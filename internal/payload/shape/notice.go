@@ -1,5 +1,5 @@
-// Package shape makes a large result usable in pieces: it outlines it, pages and searches its
-// text, and cuts its value down to what a caller wants.
+// Package shape makes a large result usable in pieces: it outlines the result, pages and searches its text,
+// and cuts its value down to the fields and items that a caller wants.
 //
 // Values must be valid JSON, and are never decoded, so their digits survive. Characters are Unicode
 // code points; a byte that is not UTF-8 counts as one.
@@ -12,8 +12,8 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Sizes are in bytes as encoded, so they hold however a client counts characters. A notice stays
-// far enough under 2,000 to be indented.
+// Sizes are in encoded bytes, so the limits hold however a client counts characters. A notice is kept far
+// enough under 2,000 to stay under it when indented.
 const (
 	maxNoticeBytes  = 1900
 	maxIDBytes      = 128
@@ -42,13 +42,13 @@ func Notice(id, text string, value rawjson.Value, next string) rawjson.Value {
 	return rawjson.Marshal(n)
 }
 
-// fit returns the longest start of text that takes at most size bytes inside a JSON string.
+// fit returns the longest prefix of text that takes at most size bytes inside a JSON string.
 func fit(text string, size int) string {
 	chars := sort.Search(size, func(n int) bool { return encodedSize(firstChars(text, n+1)) > size })
 	return firstChars(text, chars)
 }
 
-// abridge is fit, with a mark where it cuts.
+// abridge is like fit, but ends a shortened text with "…".
 func abridge(text string, size int) string {
 	if len(text) <= size && encodedSize(text) <= size {
 		return text

@@ -12,10 +12,11 @@ import (
 
 const (
 	maxKeyBytes = 60
-	// mapSamples is how many keys are shown of an object that is taken for a map.
+	// mapSamples is how many keys are shown for an object that is treated as a map.
 	mapSamples = 10
-	// Beside the bulk of a value, a nested object gets this many times fewer keys than its parent.
-	asideShare = 4
+	// A nested object that is only a small part of the value shows this many times fewer keys than its
+	// parent.
+	smallFieldDivisor = 4
 )
 
 // outline describes a value in at most size bytes of a JSON string, for instance as
@@ -29,7 +30,7 @@ func outline(v rawjson.Value, size int) string {
 		return "text, " + plural(root.lines, "line")
 	}
 	best := s.describe(&root, 1)
-	for keys, last := 2, maxFields*asideShare; keys <= last; keys++ {
+	for keys, last := 2, maxFields*smallFieldDivisor; keys <= last; keys++ {
 		fuller := s.describe(&root, keys)
 		if encodedSize(fuller) > size {
 			break
@@ -41,7 +42,7 @@ func outline(v rawjson.Value, size int) string {
 	return abridge(best, size)
 }
 
-// describe lists the types seen in one place, with at most so many keys for an object.
+// describe lists the types seen in one place. keys is the most keys to show for an object.
 func (s *survey) describe(place *summary, keys int) string {
 	var types []string
 	if place.lists > 0 {
@@ -50,8 +51,8 @@ func (s *survey) describe(place *summary, keys int) string {
 	if place.objects > 0 {
 		types = append(types, s.describeObject(place, keys))
 	}
-	if place.held != nil {
-		types = append(types, "JSON string of "+s.describe(place.held, keys))
+	if place.embedded != nil {
+		types = append(types, "JSON string of "+s.describe(place.embedded, keys))
 	}
 	if place.strings && place.values == 1 && place.lines > 1 {
 		types = append(types, "string of "+plural(place.lines, "line"))
@@ -91,15 +92,15 @@ func (s *survey) describeObject(object *summary, keys int) string {
 	if object.others != nil && object.mostKeys > maxFields {
 		shown = min(shown, mapSamples)
 	}
-	byUse := slices.SortedStableFunc(slices.Values(object.fields), func(a, b *field) int { return s.use(b) - s.use(a) })
+	byPriority := slices.SortedStableFunc(slices.Values(object.fields), func(a, b *field) int { return s.priority(b) - s.priority(a) })
 	var parts []string
-	for _, f := range byUse[:shown] {
+	for _, f := range byPriority[:shown] {
 		name, share := keyText(f.name), keys
 		if f.values < object.objects {
 			name += "?"
 		}
 		if f.bytes < s.bulk {
-			share /= asideShare
+			share /= smallFieldDivisor
 		}
 		parts = append(parts, name+": "+s.describe(&f.summary, share))
 	}
@@ -115,10 +116,11 @@ func (s *survey) describeObject(object *summary, keys int) string {
 	return "{" + strings.Join(parts, ", ") + "}"
 }
 
-// use ranks a field: what makes the value large comes first, then lists, then the rest in order.
-func (s *survey) use(f *field) int {
+// priority orders the fields of an outline: first the fields that make the value large, then lists, then the
+// rest.
+func (s *survey) priority(f *field) int {
 	switch {
-	case f.bytes >= s.bulk && (f.values == 1 || f.lists > 0 || f.objects > 0 || f.held != nil):
+	case f.bytes >= s.bulk && (f.values == 1 || f.lists > 0 || f.objects > 0 || f.embedded != nil):
 		return 2
 	case f.longest > 0:
 		return 1

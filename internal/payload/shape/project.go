@@ -17,14 +17,15 @@ const (
 type projector struct {
 	out                 rawjson.Value
 	path                []step
-	missing, mismatched report
+	missing, mismatched pathReport
 
-	// The place in the want, if any, that takes kept in place of its own items.
+	// narrowed is the part of the want, if any, whose list was filtered by where and limit. It is filled from
+	// kept, not from the value.
 	narrowed *want
 	kept     items
 }
 
-// step is a wanted key or, if that is nil, an index in the source.
+// step is one segment of a path: a wanted key or, if key is nil, an index in the source.
 type step struct {
 	key   *wantedKey
 	index int
@@ -33,7 +34,7 @@ type step struct {
 func (p *projector) project(w *want, v rawjson.Value) {
 	switch {
 	case w == p.narrowed:
-		p.narrowed = nil // an object's shape comes round again for each item
+		p.narrowed = nil // w is applied again to each item, and must not match there
 		if w.item == nil && w.keys == nil {
 			p.leaf(w, arrayOf(p.kept))
 		} else {
@@ -45,9 +46,9 @@ func (p *projector) project(w *want, v rawjson.Value) {
 		}
 		p.out = append(p.out, rawjson.Null...)
 	case w.item != nil:
-		p.list(w.item, itemsOf(open(v)))
+		p.list(w.item, itemsOf(unwrapJSON(v)))
 	case w.keys != nil:
-		p.object(w, open(v))
+		p.object(w, unwrapJSON(v))
 	default:
 		p.leaf(w, v)
 	}
@@ -66,7 +67,7 @@ func (p *projector) list(item *want, list items) {
 }
 
 func (p *projector) object(w *want, v rawjson.Value) {
-	// Lists of lists use up none of the want, so they need a bound of their own.
+	// Nested lists recurse without descending in the want, so they need their own depth limit.
 	if v.Kind() == '[' && len(p.path) < maxWantDepth {
 		p.list(w, itemsOf(v))
 		return
@@ -92,8 +93,8 @@ func (p *projector) object(w *want, v rawjson.Value) {
 
 func (p *projector) leaf(w *want, v rawjson.Value) {
 	if !w.accepts(v) {
-		if held := open(v); w.accepts(held) {
-			v = held
+		if embedded := unwrapJSON(v); w.accepts(embedded) {
+			v = embedded
 		} else {
 			p.mismatched.add(w, p.path)
 		}
@@ -107,16 +108,17 @@ func (p *projector) descend(s step, w *want, v rawjson.Value) {
 	p.path = p.path[:len(p.path)-1]
 }
 
-// report lists the first places with some fault. Once full, it still takes one for each part of the
-// want that it lacks, so that a common fault hides no rare one.
-type report struct {
+// pathReport lists the first paths that have some fault. Once full, it still accepts one path for each part
+// of the want not yet listed, so that a common fault cannot hide a rare one.
+type pathReport struct {
 	paths []string
 	total int
 	seen  map[*want]bool
 }
 
-func (r *report) add(w *want, path []step) {
-	if r.total++; len(r.paths) >= maxReportedPaths && r.seen[w] {
+func (r *pathReport) add(w *want, path []step) {
+	r.total++
+	if len(r.paths) >= maxReportedPaths && r.seen[w] {
 		return
 	}
 	if r.seen == nil {

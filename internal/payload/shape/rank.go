@@ -10,14 +10,14 @@ import (
 )
 
 const (
-	// maxDocBytes is as much of one text as search reads. A longer item is indexed in several parts.
+	// maxDocBytes is the most that search reads of one text. A longer item is indexed in several parts.
 	maxDocBytes = 8192
 	// shardDocs bounds how much text is held at a time, and keeps the indexer's tables small.
 	shardDocs = 4096
 )
 
-// rank returns the indexes of the items whose values are most relevant to words, the best first
-// and at most limit of them, and whether others are relevant too.
+// rank returns the indexes of up to limit items whose values are most relevant to words, best first, and
+// whether more items are relevant.
 func rank(list items, words string, limit int) (indexes []int, more bool) {
 	var (
 		shards []*search.Shard
@@ -30,7 +30,7 @@ func rank(list items, words string, limit int) (indexes []int, more bool) {
 	for i, item := range list {
 		buffer = appendValues(buffer[:0], &d, item, 0)
 		for text := strings.TrimSpace(string(buffer)); text != ""; {
-			// In a name, unlike a description, words such as "US" and "off" can be found.
+			// Index the text as a name: a description loses stop words, and so "US" and "off" too.
 			part := firstPart(text)
 			docs, owners = append(docs, search.Doc{Name: part}), append(owners, i)
 			if len(docs) == shardDocs {
@@ -56,7 +56,7 @@ func rank(list items, words string, limit int) (indexes []int, more bool) {
 	return indexes, false
 }
 
-// firstPart returns as much of text as one doc takes, ending between words if it can.
+// firstPart returns the prefix of text that fits in one doc, ending between words if possible.
 func firstPart(text string) string {
 	if len(text) <= maxDocBytes {
 		return text
@@ -69,7 +69,8 @@ func firstPart(text string) string {
 
 // appendValues appends the strings, numbers and booleans in v, but not its keys.
 func appendValues(text []byte, d *jsontext.Decoder, v rawjson.Value, depth int) []byte {
-	for readTokens(d, v); ; {
+	readTokens(d, v)
+	for {
 		token, err := d.ReadToken()
 		if err != nil {
 			return text
@@ -80,8 +81,8 @@ func appendValues(text []byte, d *jsontext.Decoder, v rawjson.Value, depth int) 
 		switch token.Kind() {
 		case '"', '0', 't', 'f':
 			value := token.String()
-			if held := heldJSON(value); held != nil && depth < maxSearchDepth {
-				text = appendValues(text, new(jsontext.Decoder), held, depth+1)
+			if embedded := embeddedJSON(value); embedded != nil && depth < maxSearchDepth {
+				text = appendValues(text, new(jsontext.Decoder), embedded, depth+1)
 			} else {
 				text = append(append(text, value...), ' ')
 			}

@@ -39,7 +39,8 @@ func Read(id, text string, offset, length int) (Page, error) {
 
 func firstChars(text string, n int) string {
 	for i := range text {
-		if n--; n < 0 {
+		n--
+		if n < 0 {
 			return text[:i]
 		}
 	}

@@ -23,7 +23,8 @@ const (
 	MethodNone       = "none"
 )
 
-// Spec is a checked want, where and limit. It is safe for concurrent use.
+// Spec says how to cut a value down: want is the shape to keep, where filters the items of a list, and limit
+// caps their number. It is safe for concurrent use.
 type Spec struct {
 	want  *want
 	where string
@@ -33,7 +34,7 @@ type Spec struct {
 // Meta says how data was made from a value, and where the value fell short of the want.
 type Meta struct {
 	Method string `json:"method"`
-	// Missing and Mismatched are slash paths of wanted keys and source indexes.
+	// Missing and Mismatched hold paths such as /items/3/title, made of wanted keys and source indexes.
 	Missing    []string `json:"missing"`
 	Mismatched []string `json:"mismatched"`
 	Notes      []string `json:"notes"`
@@ -87,7 +88,7 @@ func (s *Spec) Apply(value rawjson.Value) (data rawjson.Value, meta Meta) {
 		value = rawjson.Null
 	}
 	meta = Meta{Method: MethodNone, Missing: []string{}, Mismatched: []string{}, Notes: []string{}}
-	switch root := open(value); {
+	switch root := unwrapJSON(value); {
 	case s == nil:
 		data = value
 	case s.want == nil:
@@ -105,7 +106,7 @@ func (s *Spec) Apply(value rawjson.Value) (data rawjson.Value, meta Meta) {
 	return rawjson.Compact(data), meta
 }
 
-// filter keeps whole items.
+// filter applies where and limit when there is no want, so items are kept whole.
 func (s *Spec) filter(root rawjson.Value, meta *Meta) rawjson.Value {
 	l := findList(root, nil)
 	if l == nil || len(l.array) < len(root)/2 && l.likelihood() == 0 {
@@ -138,27 +139,27 @@ func (s *Spec) project(root rawjson.Value, meta *Meta) rawjson.Value {
 	return p.out
 }
 
-func (m *Meta) listed(name string, r report) []string {
+func (m *Meta) listed(name string, r pathReport) []string {
 	if r.total > len(r.paths) {
 		m.note("%s lists %d of %d places.", name, len(r.paths), r.total)
 	}
 	return append([]string{}, r.paths...)
 }
 
-// locate returns the part of a value that the want describes, and the list in it, if any, with the
-// place in the want that takes its items.
+// locate returns the part of a value that the want describes, and the list to narrow, if there is one. The
+// list's place is the part of the want that receives its items.
 func (s *Spec) locate(root rawjson.Value) (rawjson.Value, *list) {
 	w := s.want
 	var path []string
 	if w.keys != nil && !w.findsKeyIn(root) {
 		main := mainString(root)
-		if held := heldJSON(rawjson.Text(main.Value)); held.Kind() == '[' || w.findsKeyIn(held) {
-			root, path = held, []string{main.Name}
+		if embedded := embeddedJSON(rawjson.Text(main.Value)); embedded.Kind() == '[' || w.findsKeyIn(embedded) {
+			root, path = embedded, []string{main.Name}
 		}
 	}
 	if root.Kind() == '[' {
 		if key := wrapperKey(w, root); key != nil {
-			// The narrowed place takes its items from the list, so the wrapper needs no members.
+			// The projector fills the wrapper key from the list, so an empty object will do as the root.
 			return rawjson.EmptyObject, newList(root, path, key.want)
 		}
 		return root, newList(root, path, w)

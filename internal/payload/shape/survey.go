@@ -8,8 +8,8 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
-// An object with more keys than maxFields is taken for a map, whose further values are summed up
-// together. maxSurveyFields does the same for the value as a whole.
+// An object with more than maxFields keys is treated as a map, and its remaining values share one summary.
+// maxSurveyFields is the same limit for the fields of the whole value.
 const (
 	maxFields       = 200
 	maxSurveyFields = 20_000
@@ -21,7 +21,7 @@ type summary struct {
 
 	nulls, booleans, integers, numbers, strings bool
 	lines                                       int      // of the last string
-	held                                        *summary // the JSON in strings
+	embedded                                    *summary // the JSON found inside strings
 
 	lists             int
 	shortest, longest int
@@ -29,7 +29,7 @@ type summary struct {
 
 	objects  int
 	mostKeys int
-	fields   []*field // as first seen
+	fields   []*field // in the order first seen
 	byName   map[string]*field
 	others   *summary // the values of keys that have no field
 }
@@ -39,9 +39,9 @@ type field struct {
 	summary
 }
 
-// survey sums up one value.
+// survey builds the summaries of one value.
 type survey struct {
-	bulk   int // a part with this many bytes is a good share of the whole
+	bulk   int // a part of at least this many bytes counts as large
 	fields int
 }
 
@@ -67,8 +67,8 @@ func (s *survey) add(to *summary, v gjson.Result, depth int) {
 }
 
 func (s *survey) addString(to *summary, text string, depth int) {
-	if held := heldJSON(text); held != nil && depth < maxSearchDepth {
-		s.add(made(&to.held), rawjson.View(held), depth+1)
+	if embedded := embeddedJSON(text); embedded != nil && depth < maxSearchDepth {
+		s.add(ensureSummary(&to.embedded), rawjson.View(embedded), depth+1)
 		return
 	}
 	to.strings, to.lines = true, strings.Count(strings.TrimSuffix(text, "\n"), "\n")+1
@@ -77,12 +77,14 @@ func (s *survey) addString(to *summary, text string, depth int) {
 func (s *survey) addList(to *summary, list gjson.Result, depth int) {
 	length := 0
 	list.ForEach(func(_, item gjson.Result) bool {
-		if length++; depth < maxSearchDepth {
-			s.add(made(&to.item), item, depth+1)
+		length++
+		if depth < maxSearchDepth {
+			s.add(ensureSummary(&to.item), item, depth+1)
 		}
 		return true
 	})
-	if to.lists++; to.lists == 1 {
+	to.lists++
+	if to.lists == 1 {
 		to.shortest = length
 	}
 	to.shortest, to.longest = min(to.shortest, length), max(to.longest, length)
@@ -91,7 +93,8 @@ func (s *survey) addList(to *summary, list gjson.Result, depth int) {
 func (s *survey) addObject(to *summary, object gjson.Result, depth int) {
 	keys := 0
 	object.ForEach(func(name, value gjson.Result) bool {
-		if keys++; depth < maxSearchDepth {
+		keys++
+		if depth < maxSearchDepth {
 			s.add(s.placeFor(to, name.Str, len(value.Raw)), value, depth+1)
 		}
 		return true
@@ -100,13 +103,14 @@ func (s *survey) addObject(to *summary, object gjson.Result, depth int) {
 	to.mostKeys = max(to.mostKeys, keys)
 }
 
-// placeFor returns the summary that a member belongs in. A bulky one gets a field however many there are.
+// placeFor returns the summary that a member belongs in. A large member gets its own field even past the
+// limits.
 func (s *survey) placeFor(object *summary, name string, bytes int) *summary {
 	if f := object.byName[name]; f != nil {
 		return &f.summary
 	}
 	if bytes < s.bulk && (len(object.fields) >= maxFields || s.fields >= maxSurveyFields) {
-		return made(&object.others)
+		return ensureSummary(&object.others)
 	}
 	if object.byName == nil {
 		object.byName = map[string]*field{}
@@ -117,7 +121,7 @@ func (s *survey) placeFor(object *summary, name string, bytes int) *summary {
 	return &f.summary
 }
 
-func made(s **summary) *summary {
+func ensureSummary(s **summary) *summary {
 	if *s == nil {
 		*s = new(summary)
 	}

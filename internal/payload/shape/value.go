@@ -15,26 +15,26 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
-// maxSearchDepth is how far down a value is outlined and searched for a list. Each level reads the
-// text below it again, so this is what keeps the work linear.
+// maxSearchDepth is how deep a value is outlined and searched for a list. Each level rereads the text nested
+// in it, so this limit keeps the work linear.
 const maxSearchDepth = 10
 
-// open returns the object or array that a string holds as JSON. Any other value it returns as it is.
-func open(v rawjson.Value) rawjson.Value {
-	if held := heldJSON(rawjson.Text(v)); held != nil {
-		return held
+// unwrapJSON returns the object or array that a string holds as JSON. It returns any other value unchanged.
+func unwrapJSON(v rawjson.Value) rawjson.Value {
+	if embedded := embeddedJSON(rawjson.Text(v)); embedded != nil {
+		return embedded
 	}
 	return v
 }
 
-// heldJSON returns text if it is a JSON object or array, and otherwise nil.
-func heldJSON(text string) rawjson.Value {
+// embeddedJSON returns text if it is a JSON object or array, and otherwise nil.
+func embeddedJSON(text string) rawjson.Value {
 	text = strings.TrimSpace(text)
 	if text == "" || text[0] != '{' && text[0] != '[' {
 		return nil
 	}
-	if held := rawjson.Value(text); rawjson.Valid(held) {
-		return held
+	if embedded := rawjson.Value(text); rawjson.Valid(embedded) {
+		return embedded
 	}
 	return nil
 }
@@ -93,8 +93,9 @@ func arrayOf(list items) rawjson.Value {
 	return append(array, ']')
 }
 
-// lookup finds a key: as it is; else whatever the case and separators; else as a dotted path through
-// objects. It returns nil if the key is absent, and adds the source's own names for it to path.
+// lookup finds a key: first exactly, then ignoring case and separators, then as a dotted path through
+// objects. It returns the value, and path extended by the key as the object spells it, or nil if the key is
+// absent.
 func lookup(object rawjson.Object, key string, path []string) (rawjson.Value, []string) {
 	if value := object.Get(key); value != nil {
 		return value, append(path, key)
@@ -107,7 +108,7 @@ func lookup(object rawjson.Object, key string, path []string) (rawjson.Value, []
 		return nil, nil
 	}
 	parent, path := lookup(object, first, path)
-	return lookup(rawjson.Members(open(parent)), rest, path)
+	return lookup(rawjson.Members(unwrapJSON(parent)), rest, path)
 }
 
 func sameName(a, b string) bool {
@@ -128,21 +129,22 @@ func sameName(a, b string) bool {
 // anyHasKey reports whether an item of the list is an object with the key.
 func anyHasKey(list items, key string) bool {
 	for _, item := range list {
-		if value, _ := lookup(rawjson.Members(open(item)), key, nil); value != nil {
+		if value, _ := lookup(rawjson.Members(unwrapJSON(item)), key, nil); value != nil {
 			return true
 		}
 	}
 	return false
 }
 
-// readTokens points a decoder at v, for a walk that costs the same at any depth.
+// readTokens points a decoder at v. Reading tokens, unlike recursing, costs the same at any depth.
 func readTokens(d *jsontext.Decoder, v rawjson.Value) {
 	d.Reset(bytes.NewBuffer(v), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
 
 func nestsDeeperThan(depth int, v rawjson.Value) bool {
 	var d jsontext.Decoder
-	for readTokens(&d, v); d.StackDepth() <= depth; {
+	readTokens(&d, v)
+	for d.StackDepth() <= depth {
 		if _, err := d.ReadToken(); err != nil {
 			return false
 		}

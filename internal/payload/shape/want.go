@@ -8,7 +8,8 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
-// Projection reads the value once for each level of a want, and writes each key for each item.
+// These limits bound projection, which reads the value once for each level of a want and writes each key for
+// each item.
 const (
 	maxWantDepth = 32
 	maxWantBytes = 16 << 10
@@ -19,14 +20,14 @@ const (
 	leafHelp    = `use string, number, integer, boolean, object, array, any, or values such as open|closed, with ? at the end if optional`
 )
 
-// want is one place in the shape of an answer: a list if it has an item, an object if it has keys,
+// want is one node of the shape that a caller asks for: a list if it has an item, an object if it has keys,
 // and otherwise a leaf.
 type want struct {
 	item *want
 	keys []wantedKey
 
 	typeName string
-	choices  []string // instead of a type
+	choices  []string // the allowed values, if there is no typeName
 	optional bool
 }
 
@@ -39,7 +40,8 @@ type wantedKey struct {
 // parseWant returns nil for a want that is absent, null or blank.
 func parseWant(v rawjson.Value) (*want, error) {
 	if v.Kind() == '"' && rawjson.Valid(v) {
-		// Some clients can send an argument only as a string. No leaf starts like this.
+		// Some clients can send an argument only as a string. No type name starts with one of these
+		// characters.
 		if text := strings.TrimSpace(rawjson.Text(v)); text == "" || strings.ContainsAny(text[:1], `{["`) {
 			v = rawjson.Value(text)
 		}
@@ -120,9 +122,10 @@ func wantError(path, format string, args ...any) error {
 
 func (w *want) isList() bool { return w.item != nil || w.typeName == "array" }
 
-// accepts reports whether a value that is present suits a leaf.
+// accepts reports whether a non-null value has the type, or one of the choices, that a leaf asks for.
 func (w *want) accepts(v rawjson.Value) bool {
-	switch kind := v.Kind(); w.typeName {
+	kind := v.Kind()
+	switch w.typeName {
 	case "any":
 		return true
 	case "string":

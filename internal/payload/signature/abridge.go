@@ -9,17 +9,18 @@ import (
 
 const (
 	proseChars = 200
-	// An enum of more values than maxEnum gives the first of them as examples.
+	// An enum with more than maxEnum values is replaced by its first maxEnum values, as examples.
 	maxEnum = 30
 )
 
-// extent is how many levels of properties are kept, and how many of those keep their descriptions.
+// extent is how many levels of properties are kept, and how many of those levels keep their descriptions.
 type extent struct{ levels, described int }
 
 var extents = []extent{{1, 0}, {2, 0}, {2, 1}, {3, 1}, {3, 2}, {4, 2}, {6, 2}, {6, 3}, {maxNesting, 3}, {maxNesting, maxNesting}}
 
-// Abridge returns a schema in about size bytes: as it is if it fits, and else one without references
-// that allows all that it does. What lies deepest loses its descriptions, and then all but its type.
+// Abridge shortens a schema to about size bytes. A schema that fits is returned unchanged. Otherwise the
+// result has no references, and allows every value that the original does. The deepest parts first lose their
+// descriptions, and then everything but their type.
 func Abridge(schema rawjson.Value, size int) rawjson.Value {
 	if len(schema) <= size || schema == nil {
 		return schema
@@ -39,13 +40,14 @@ func Abridge(schema rawjson.Value, size int) rawjson.Value {
 type abridger struct {
 	*reader
 	extent
-	room int      // runs out no sooner than the real room does, which ends the walk
+	room int      // an upper bound on the bytes left; the walk ends when it runs out
 	open []string // the references being followed
 }
 
-// schema is given the number of properties that lead to a schema.
+// schema abridges a subschema that is nested level properties deep.
 func (a *abridger) schema(schema rawjson.Value, level int) rawjson.Value {
-	if a.room--; schema.Kind() != '{' || a.room < 0 || a.depth == maxIndirection || !a.spend(len(schema)) {
+	a.room--
+	if schema.Kind() != '{' || a.room < 0 || a.depth == maxIndirection || !a.spend(len(schema)) {
 		return rawjson.EmptyObject
 	}
 	a.depth++
@@ -67,12 +69,12 @@ func (a *abridger) schema(schema rawjson.Value, level int) rawjson.Value {
 		}
 	}
 	if members.Get("prefixItems") != nil {
-		kept = kept.Without("items") // which is then only about the rest
+		kept = kept.Without("items") // beside prefixItems, items covers only the remaining elements
 	}
 	return kept.Value()
 }
 
-// keyword returns what stands for one, or a nil value.
+// keyword returns the abridged form of a keyword, with a nil value if the keyword is dropped.
 func (a *abridger) keyword(name string, value rawjson.Value, level int) (string, rawjson.Value) {
 	switch name {
 	case "type", "nullable", "format", "const", "minimum", "maximum":
@@ -105,7 +107,7 @@ func (a *abridger) keyword(name string, value rawjson.Value, level int) (string,
 			properties[i].Value = a.schema(properties[i].Value, level+1)
 		}
 		return name, properties.Value()
-	case "oneOf": // abridged, its members may overlap
+	case "oneOf": // once abridged, its members may overlap
 		name = "anyOf"
 		fallthrough
 	case "anyOf", "allOf":

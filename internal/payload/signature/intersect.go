@@ -5,8 +5,8 @@ import (
 	"sync"
 )
 
-// intersect returns the shape that is both x and y. Unless both have properties, the more telling
-// of the two stands for it, which may allow more than the schema does.
+// intersect returns the shape that is both x and y. Unless both have properties, the more detailed of the two
+// is returned, which may allow more than the schema does.
 func (r *reader) intersect(x, y *shape) *shape {
 	switch {
 	case x == y, y.is(unknown):
@@ -25,7 +25,7 @@ func (r *reader) intersect(x, y *shape) *shape {
 	return y
 }
 
-// How much a shape tells, from least to most.
+// Levels of detail of a shape, from least to most.
 const (
 	isUnread = iota
 	hasType
@@ -56,7 +56,7 @@ func (s *shape) detail() int {
 	return hasContents
 }
 
-// merge returns an object with the properties of two.
+// merge returns an object with the properties of both x and y.
 func (r *reader) merge(x, y *shape) *shape {
 	parts := slices.Clone(x.parts)
 	index := make(map[string]int, len(parts))
@@ -76,7 +76,7 @@ func (r *reader) merge(x, y *shape) *shape {
 	return &shape{kind: objectKind, parts: parts}
 }
 
-// abridged stands for the intersection of x with something that there was no time to read.
+// abridged returns "x & …", for an intersection whose other operand was beyond the work limit.
 func abridged(x *shape) *shape {
 	if x.kind == intersectionKind && x.parts[len(x.parts)-1].shape().is(ellipsis) {
 		return x

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// layout shares room among the parts of one shape.
+// layout divides the available bytes among the parts of one shape.
 type layout struct {
 	*writer
 	kind      kind
@@ -18,10 +18,10 @@ type layout struct {
 type entry struct {
 	label, text string
 	shape       *shape
-	offered     int // the most room that it has been written in
+	offered     int // the most room that the entry has been given so far
 }
 
-// markBytes is the room to keep for saying that parts were left out.
+// markBytes is the room to reserve for the "…" that shows that parts were left out.
 func (l *layout) markBytes() int {
 	if l.unnamed == 0 {
 		return 0
@@ -29,27 +29,27 @@ func (l *layout) markBytes() int {
 	return len(l.separator) + len(ellipsis)
 }
 
-// The turns in which parts are named.
+// Parts are added in three passes.
 const (
-	requiredTurn = iota
-	optionalTurn
-	minorTurn
+	requiredPass = iota
+	optionalPass
+	minorPass
 )
 
-func (l *layout) turn(p part) int {
+func (l *layout) pass(p part) int {
 	switch {
 	case p.required && (l.input || !p.minor):
-		return requiredTurn
+		return requiredPass
 	case p.minor:
-		return minorTurn
+		return minorPass
 	}
-	return optionalTurn
+	return optionalPass
 }
 
-// name adds the parts whose turn it is in brief, and reports whether all of them fitted.
-func (l *layout) name(parts []part, turn int) bool {
+// addParts adds, in brief, the parts that belong to a pass, and reports whether all of them fitted.
+func (l *layout) addParts(parts []part, pass int) bool {
 	for _, p := range parts {
-		if l.turn(p) != turn {
+		if l.pass(p) != pass {
 			continue
 		}
 		label := p.label(l.kind)
@@ -67,12 +67,14 @@ func (l *layout) name(parts []part, turn int) bool {
 	return true
 }
 
-// brief writes a part in little room. Unless it is needed, it fits only if it still says something.
+// brief writes a part in little room. A part that is not needed does not fit if lack of room reduces it to
+// "…".
 func (l *layout) brief(p part, room int) (e entry, fits bool) {
 	if room <= 0 {
 		return e, false
 	}
-	if e.shape = p.shape(); l.terse && l.kind == objectKind && !p.required {
+	e.shape = p.shape()
+	if l.terse && l.kind == objectKind && !p.required {
 		e.shape = e.shape.withoutNull()
 	}
 	wanted := briefBytes
@@ -94,7 +96,7 @@ func (l *layout) growRequired() {
 	}
 }
 
-// grow spends up to room on abridged entries: in equal shares, and then what is left in order.
+// grow spends up to room bytes on abridged entries: first in equal shares, then the remainder in order.
 func (l *layout) grow(room int) {
 	var abridged []*entry
 	for i := range l.entries {

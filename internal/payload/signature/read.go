@@ -9,7 +9,7 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
-// Work is counted in bytes scanned. A schema is allowed enough to read any reasonable one in full.
+// Work is counted in bytes scanned. The budget is enough to read any reasonable schema in full.
 const (
 	baseWork    = 1 << 20
 	workPerByte = 16
@@ -19,8 +19,8 @@ const (
 // maxIndirection limits a chain of references and combinations.
 const maxIndirection = 32
 
-// reader turns the schemas of one document into shapes. Each is read once, and known afterwards by
-// the address of its first byte.
+// reader turns the schemas of one document into shapes. Each schema is read once, and cached by the address
+// of its first byte.
 type reader struct {
 	root     rawjson.Value
 	shapes   map[*byte]*shape
@@ -60,7 +60,7 @@ func (r *reader) shape(schema rawjson.Value) *shape {
 		if r.depth == maxIndirection || !r.spend(len(schema)) {
 			return atom(ellipsis)
 		}
-		r.shapes[id] = atom(unknown) // what a schema that is defined as itself finds
+		r.shapes[id] = atom(unknown) // a placeholder, for a schema that refers to itself
 		r.depth++
 		r.shapes[id] = r.combined(rawjson.Members(schema))
 		r.depth--
@@ -72,7 +72,7 @@ func (r *reader) lazy(schema rawjson.Value) func() *shape {
 	return func() *shape { return r.shape(schema) }
 }
 
-// combined reads a schema together with those that it refers to or combines.
+// combined reads a schema together with the schemas in its $ref, allOf, anyOf and oneOf.
 func (r *reader) combined(schema rawjson.Object) *shape {
 	if not := schema.Get("not"); not.Kind() == 't' || not.Kind() == '{' && len(rawjson.Members(not)) == 0 {
 		return atom(never)
@@ -108,7 +108,7 @@ func (r *reader) unionOf(members []rawjson.Value, read func(rawjson.Value) *shap
 	return union(shapes...)
 }
 
-// own reads what a schema says by itself.
+// own reads a schema's own keywords, ignoring references and combinations.
 func (r *reader) own(schema rawjson.Object) *shape {
 	if value := schema.Get("const"); value != nil {
 		return literal(value)
@@ -179,7 +179,7 @@ func (r *reader) object(schema rawjson.Object) *shape {
 	return &shape{kind: objectKind, parts: properties}
 }
 
-// properties returns those that a schema declares, and those that it only requires.
+// properties returns the properties that a schema declares, and those that it only lists as required.
 func (r *reader) properties(schema rawjson.Object) []part {
 	var parts []part
 	index := map[string]int{}
@@ -201,12 +201,12 @@ func (r *reader) properties(schema rawjson.Object) []part {
 	return parts
 }
 
-// isMinor knows the links and bookkeeping with which the objects of many APIs begin.
+// isMinor recognizes the links and bookkeeping fields that the objects of many APIs begin with.
 func isMinor(name string) bool {
 	return strings.HasSuffix(name, "_url") || slices.Contains([]string{"_links", "node_id", "gravatar_id", "clientMutationId"}, name)
 }
 
-// otherProperties returns the shape of the properties that a schema invites without naming them, or nil.
+// otherProperties returns the shape of a schema's patternProperties and additionalProperties, or nil.
 func (r *reader) otherProperties(schema rawjson.Object) *shape {
 	var schemas []rawjson.Value
 	for _, member := range schema.Object("patternProperties") {

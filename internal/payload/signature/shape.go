@@ -18,10 +18,10 @@ const (
 type shape struct {
 	kind  kind
 	text  string // of an atom
-	parts []part // of the others: properties, elements or operands
+	parts []part // of any other kind: properties, elements or operands
 }
 
-// part is a shape within another. It is read only once it is needed, which keeps cycles finite.
+// part is a shape within another. It is read lazily, which keeps cycles finite.
 type part struct {
 	name     string // of a property, as it is written
 	required bool
@@ -49,7 +49,7 @@ func (s *shape) is(text string) bool { return s.kind == atomKind && s.text == te
 // vague reports whether s says nothing about what an object holds.
 func (s *shape) vague() bool { return s.is(unknown) || s.is(anyObject) }
 
-// operands returns those of a union or an intersection, as k says, or else s itself.
+// operands returns the operands of s if it is of kind k (a union or an intersection), and otherwise s itself.
 func (s *shape) operands(k kind) []part {
 	if s.kind == k {
 		return s.parts
@@ -57,7 +57,7 @@ func (s *shape) operands(k kind) []part {
 	return []part{operand(s)}
 }
 
-// withoutNull returns a union less its null, and any other shape as it is.
+// withoutNull removes null from a union, and returns any other shape unchanged.
 func (s *shape) withoutNull() *shape {
 	if s.kind != unionKind {
 		return s

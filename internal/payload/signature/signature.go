@@ -1,7 +1,7 @@
 // Package signature describes a tool in one line of TypeScript.
 //
-// A schema is first read as a shape, which is what TypeScript can say of it, and the shape is then
-// written into the room that the line has.
+// A schema is first read as a shape, which is the TypeScript type closest to it. The shape is then written,
+// abridged to fit the length of the line.
 package signature
 
 import (
@@ -16,15 +16,15 @@ const MaxBytes = 800
 const (
 	// usualBytes is exceeded only to name every required parameter.
 	usualBytes = 300
-	// resultShare is the part of a line that parameters leave for the result, if it needs as much.
+	// Parameters leave 1/resultShare of a line for the result, if the result needs that much.
 	resultShare  = 4
 	maxPathBytes = 128
 	observedMark = " /* observed */"
 )
 
-// Signature is a tool's, ready to be written at any length. It is not safe for concurrent use.
+// Signature is a tool's signature, ready to be written at any length. It is not safe for concurrent use.
 type Signature struct {
-	// Observed says that the result's type comes from results that were seen, and is no promise.
+	// Observed says that the result's type was inferred from past results, and is not guaranteed.
 	Observed bool
 
 	path               string
@@ -39,7 +39,7 @@ func Read(path string, input, output rawjson.Value) *Signature {
 		s.path = cut(s.path, maxPathBytes)
 	}
 	if s.parameters.vague() {
-		// This is how most tools without parameters say so.
+		// Most tools without parameters declare an object with no properties.
 		s.parameters = atom("{}")
 	}
 	return s
@@ -54,9 +54,10 @@ func (s *Signature) String() string { return s.Write(usualBytes, MaxBytes) }
 //
 //	fs_read_text_file({path: string, tail?: number, head?: number}): {content: string}
 //
-// It has up to size bytes, or up to most if it takes that to name every required parameter, and at
-// the least the path and two marks. Required parameters come first and are the last to be left out;
-// "…" marks whatever was. Short of room, optional parameters first lose their "| null".
+// The line has up to size bytes, or up to most if that is needed to name every required parameter. It always
+// has at least the path and a "…" each for parameters and result. Required parameters come first and are the
+// last to be left out; "…" marks each omission. When room is short, optional parameters first lose their "|
+// null".
 func (s *Signature) Write(size, most int) string {
 	var mark string
 	if s.Observed {
@@ -75,8 +76,8 @@ func (s *Signature) Write(size, most int) string {
 	return s.path + "(" + arguments + "): " + returns + mark
 }
 
-// Vague reports whether a schema leaves it open what a value holds: if it is nil, or allows any
-// object, any list, or a lone property such as "result" that does.
+// Vague reports whether a schema says nothing useful about a value: it is nil, it allows any object or any
+// list, or its only property, such as "result", does.
 func Vague(schema rawjson.Value) bool {
 	s := read(schema).withoutNull()
 	if s.kind == objectKind && len(s.parts) == 1 {

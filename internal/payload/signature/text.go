@@ -38,8 +38,8 @@ func isIdentifier(name string) bool {
 
 func quote(text string) string { return printable(string(rawjson.String(text))) }
 
-// printable escapes what would break the line or hide from a reader. JSON leaves much of that as
-// it is: line separators, C1 controls, changes of direction.
+// printable escapes characters that would break the line or be invisible. JSON leaves many of them unescaped:
+// line separators, C1 controls, bidirectional controls.
 func printable(text string) string {
 	var escaped strings.Builder
 	for _, r := range text {

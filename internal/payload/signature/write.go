@@ -3,14 +3,15 @@ package signature
 import "slices"
 
 const (
-	// briefBytes is what a part gets before any gets more: enough for "string[] | string | null".
+	// briefBytes is the room that each part gets before any part gets more: enough for "string[] | string |
+	// null".
 	briefBytes = 28
-	// literalBytes is what an alternative gets at once if it cannot be abridged.
+	// literalBytes replaces briefBytes for a literal in a union, since a literal cannot be abridged.
 	literalBytes = 96
 	maxNesting   = 10
 	// maxRequiredDepth reaches the items of a list in a request's body.
 	maxRequiredDepth = 3
-	// maxSteps is many times what a real schema takes. After it, no part grows.
+	// maxSteps is many times what a real schema takes. After that many steps, no part grows.
 	maxSteps = 20_000
 )
 
@@ -23,7 +24,7 @@ const (
 // write returns as much of s as fits in room bytes, and at the least an ellipsis.
 func write(s *shape, room int) string { return new(writer).write(s, room) }
 
-// roomForRequired returns the room in which s names all its required properties, and theirs in turn.
+// roomForRequired returns the bytes that s needs to name all its required properties, including nested ones.
 func roomForRequired(s *shape, depth int) int {
 	room := 0
 	switch {
@@ -44,10 +45,10 @@ func roomForRequired(s *shape, depth int) int {
 }
 
 type writer struct {
-	input bool // it writes parameters, of which a call needs every required one
-	terse bool // it leaves "| null" off what can be left out
+	input bool // writing parameters, so every required property matters
+	terse bool // omit "| null" from optional properties
 
-	open  []*shape // those being written, outermost first
+	open  []*shape // the shapes being written, outermost first
 	steps int
 }
 
@@ -110,16 +111,16 @@ func (p part) label(within kind) string {
 	return p.name + "?: "
 }
 
-// list writes the parts of s. Room goes first to naming the required ones, then half of what is
-// left to their detail, then to naming the others, and last to any detail still missing.
+// list writes the parts of s. Room goes first to naming the required parts, then half of what is left to
+// their detail, then to naming the other parts, and last to any detail still missing.
 func (w *writer) list(s *shape, separator string, room int) string {
 	l := layout{writer: w, kind: s.kind, separator: separator, spare: room + len(separator), unnamed: len(s.parts)}
-	if l.name(s.parts, requiredTurn) {
+	if l.addParts(s.parts, requiredPass) {
 		if w.input {
 			l.growRequired()
 		}
 		l.grow(l.spare / 2)
-		_ = l.name(s.parts, optionalTurn) && l.name(s.parts, minorTurn)
+		_ = l.addParts(s.parts, optionalPass) && l.addParts(s.parts, minorPass)
 	}
 	// The required parameters of one operand come before the optional ones of another.
 	if s.kind == intersectionKind && w.input && room > briefBytes {

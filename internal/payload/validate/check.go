@@ -9,7 +9,7 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// What lies beyond these limits passes unchecked.
+// Anything beyond these limits passes unchecked.
 const (
 	maxDepth   = 32      // of the arguments
 	maxNesting = 256     // of schemas being applied
@@ -20,7 +20,8 @@ const (
 type checker struct {
 	schema         *Schema
 	steps, nesting int
-	// followed makes each reference cost once for each value, however many unions lead to it.
+	// followed caches the faults of each reference for each value, so that a reference is checked once
+	// however many unions lead to it.
 	followed map[visit]faults
 }
 
@@ -36,7 +37,7 @@ func (c *checker) follow(ref string, v *value) faults {
 		if c.followed == nil {
 			c.followed = map[visit]faults{}
 		}
-		c.followed[visit{target, v}] = nil // a circle of references demands nothing
+		c.followed[visit{target, v}] = nil // a cycle of references finds no fault
 		found = c.check(target.node, v)
 		c.followed[visit{target, v}] = found
 	}
@@ -44,7 +45,8 @@ func (c *checker) follow(ref string, v *value) faults {
 }
 
 func (c *checker) check(n node, v *value) (found faults) {
-	if c.steps++; c.steps > maxSteps || c.nesting > maxNesting || v.depth > maxDepth {
+	c.steps++
+	if c.steps > maxSteps || c.nesting > maxNesting || v.depth > maxDepth {
 		return nil
 	}
 	c.nesting++
@@ -175,7 +177,7 @@ func (c *checker) checkObject(r *rules, v *value) faults {
 	require := func(names []string, problem string) {
 		for _, name := range names {
 			if v.byName[name] == nil {
-				found.add(fault{at: v.field(name), problem: problem, among: r})
+				found.add(fault{at: v.field(name), problem: problem, objectRules: r})
 			}
 		}
 	}
@@ -201,7 +203,7 @@ func (c *checker) checkField(r *rules, field *value) (found faults) {
 	}
 	for _, p := range r.patterned {
 		if p.pattern == nil || !isASCII(field.name) {
-			declared = true // for all that we can tell
+			declared = true // the pattern cannot be judged, so assume that it matches
 		} else if p.pattern.MatchString(field.name) {
 			declared = true
 			found.add(c.check(p.schema, field)...)
@@ -211,7 +213,7 @@ func (c *checker) checkField(r *rules, field *value) (found faults) {
 	case declared:
 		return found
 	case r.additional().never:
-		return faults{{at: field, problem: "is unknown", among: r}}
+		return faults{{at: field, problem: "is unknown", objectRules: r}}
 	}
 	return c.check(r.additional, field)
 }

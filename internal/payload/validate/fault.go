@@ -16,19 +16,21 @@ const (
 	maxChoices = 8
 )
 
-// fault is one thing that is wrong. It is only put into words if it is shown.
+// fault is one violation of the schema. Its message is built only if it is shown.
 type fault struct {
 	at *value
-	// Either there is a problem, or the value is none of those wanted: names of types, or JSON values.
+	// Either problem describes the fault, or wanted lists what the value should have been: type names or JSON
+	// values.
 	problem string
 	wanted  []string
-	// among has the known fields, for a field that is missing or unknown.
-	among *rules
-	// others would do instead of a missing field.
+	// objectRules are the rules of the enclosing object, set for a missing or unknown field so that hint can
+	// suggest a name.
+	objectRules *rules
+	// others are fields that could be given instead of the missing one.
 	others []string
 }
 
-// faults keeps the first few.
+// faults holds the first few faults: one more than is shown, so that an error can say "and more".
 type faults []fault
 
 func (f faults) full() bool { return len(f) > maxShown }
@@ -47,8 +49,8 @@ func (f fault) repeats(other fault) bool {
 
 func (f fault) missing() bool { return f.at.text == nil }
 
-// likeliest picks, from the faults that each branch of a union finds in v, those of the branch that
-// the caller meant. That is one of v's type, whose tag (a field with a fixed value) fits.
+// likeliest takes the faults that each branch of a union finds in v, and returns the faults of the branch
+// that the caller probably meant: a branch of v's type whose tag (a field with a fixed value) matches.
 func likeliest(branches []faults, v *value) faults {
 	wrongType := func(f fault) bool { return f.at == v && f.wanted != nil }
 	wrongTag := func(f fault) bool { return f.at.parent == v && len(f.wanted) == 1 && typeNames[f.wanted[0]] == "" }
@@ -116,32 +118,32 @@ func (f fault) alternatives() string {
 
 // hint links a missing or unknown field to the name that may have been meant.
 func (f fault) hint() string {
-	if f.among == nil {
+	if f.objectRules == nil {
 		return ""
 	}
 	object := f.at.parent
 	if f.missing() {
-		if f.among.additional().never {
-			return "" // a misspelt field is a fault of its own
+		if f.objectRules.additional().never {
+			return "" // the misspelt field is reported separately, as unknown
 		}
 		for _, given := range object.children {
-			if f.among.properties[given.name] == nil && search.Nearest(given.name, slices.Values([]string{f.at.name}), 1) != nil {
+			if f.objectRules.properties[given.name] == nil && search.Nearest(given.name, slices.Values([]string{f.at.name}), 1) != nil {
 				return fmt.Sprintf(" (did you mean it by %q?)", tool.Abridge(given.name, maxQuoted))
 			}
 		}
 		return ""
 	}
-	unused := slices.DeleteFunc(slices.Clone(f.among.names), func(name string) bool { return object.byName[name] != nil })
+	unused := slices.DeleteFunc(slices.Clone(f.objectRules.names), func(name string) bool { return object.byName[name] != nil })
 	if near := search.Nearest(f.at.name, slices.Values(unused), 1); near != nil {
 		return " (did you mean " + tool.Abridge(near[0], maxQuoted) + "?)"
 	}
 	if object.parent != nil && len(unused) > 0 {
-		return " (known: " + list(f.among.names, ", ") + ")" // a signature may have no room for these
+		return " (known: " + list(f.objectRules.names, ", ") + ")" // the tool's signature may have no room for nested fields
 	}
 	return ""
 }
 
-// list joins the first few texts, the last of them with a word of its own.
+// list joins the first few texts with commas, and puts last (such as " or ") before the final one.
 func list(texts []string, last string) string {
 	var shown []string
 	for _, text := range texts[:min(len(texts), maxChoices)] {

@@ -11,7 +11,7 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
-// node is a schema within the schema, read on first use.
+// node is a subschema, parsed on first use.
 type node func() *rules
 
 // rules are the keywords of one schema that can be judged. Any of them may be absent.
@@ -20,7 +20,7 @@ type rules struct {
 	nullable bool
 	ref      string
 	types    []string
-	// allowed holds the identity of each of the choices, which come from enum or const.
+	// choices come from enum or const, and allowed holds the identity of each.
 	choices []string
 	allowed map[string]bool
 
@@ -39,14 +39,14 @@ type rules struct {
 	patterned  []patterned
 	additional node
 	required   []string
-	// dependent holds, for a field, the list of those that must come with it.
+	// dependent maps a field to the list of fields that must accompany it.
 	dependent rawjson.Object
 
 	allOf  []node
 	unions [][]node
 }
 
-// bound refuses the numbers on one side of a limit: -1 for those below it, 1 for those above.
+// bound refuses the numbers on one side of a limit: below it if side is -1, above it if side is 1.
 type bound struct {
 	limit     rawjson.Value
 	side      int
@@ -94,7 +94,7 @@ func read(schema rawjson.Value) *rules {
 		required:   texts(keywords.Get("required")),
 		dependent:  slices.Concat(keywords.Object("dependentRequired"), keywords.Object("dependencies")),
 		bounds: []bound{
-			// Draft 4 and OpenAPI 3.0 write the exclusive ones as flags.
+			// Draft 4 and OpenAPI 3.0 write exclusive bounds as boolean flags.
 			{keywords.Get("minimum"), -1, keywords.Bool("exclusiveMinimum")}, {keywords.Get("exclusiveMinimum"), -1, true},
 			{keywords.Get("maximum"), 1, keywords.Bool("exclusiveMaximum")}, {keywords.Get("exclusiveMaximum"), 1, true},
 		},
@@ -127,7 +127,8 @@ func (r *rules) readParts(keywords rawjson.Object) {
 }
 
 func (r *rules) readTypes(declared rawjson.Value) {
-	if r.types = texts(declared); declared.Kind() == '"' {
+	r.types = texts(declared)
+	if declared.Kind() == '"' {
 		r.types = []string{rawjson.Text(declared)}
 	}
 	if slices.ContainsFunc(r.types, func(name string) bool { return typeNames[name] == "" }) {
@@ -159,7 +160,8 @@ func readSpan(keywords rawjson.Object, least, most string) span {
 	return s
 }
 
-// readPattern returns nil for one that Go cannot read, or that was pasted with its slashes.
+// readPattern returns nil for a pattern that Go cannot compile, or that was pasted with its enclosing
+// slashes.
 func readPattern(text string) *regexp.Regexp {
 	if text == "" || strings.HasPrefix(text, "/") && strings.Count(text, "/") > 1 {
 		return nil

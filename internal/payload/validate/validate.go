@@ -1,12 +1,14 @@
 // Package validate checks a tool's arguments against its JSON Schema before they are sent.
 //
-// The upstream has the last word, so a call is refused only for a fault that is certain. Whatever
-// cannot be judged passes: a malformed keyword, a reference that leads nowhere or elsewhere, a
-// format, and the keywords that turn on a match (not, if, contains, unevaluated…, and that oneOf
-// matches only once). Passing more therefore never refuses more, and the work can stop anywhere.
+// The upstream has the last word, so a call is refused only for a fault that is certain. Whatever cannot be
+// judged passes: a malformed keyword, a broken or external reference, a format, and the keywords that depend
+// on whether a subschema matches (not, if, contains, unevaluated…, and oneOf's rule that only one branch
+// matches). Without those keywords, skipping a check can never cause a refusal, so the work can stop
+// anywhere.
 //
-// It is not built on a general validator. Those compile their meta-schemas at every start of the
-// program or round numbers, drop a whole schema for one flaw, and take exponential time on nested unions.
+// The package does not use a general-purpose validator. Those compile their meta-schemas at every start of
+// the program or round numbers, reject a whole schema for one flaw, and take exponential time on nested
+// unions.
 package validate
 
 import (
@@ -26,7 +28,7 @@ const maxShown = 6
 // Schema is a JSON Schema of any draft. It is safe for concurrent use.
 type Schema struct {
 	root *part
-	// refStandsAlone is set for the drafts that ignore whatever stands beside a $ref.
+	// refStandsAlone is set for the drafts that ignore the keywords next to a $ref.
 	refStandsAlone bool
 }
 

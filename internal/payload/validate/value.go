@@ -19,9 +19,9 @@ type value struct {
 	index  int    // in a list
 	depth  int
 
-	children []*value
-	byName   map[string]*value
-	known    string // its identity
+	children       []*value
+	byName         map[string]*value
+	cachedIdentity string
 }
 
 func (v *value) split() []*value {
@@ -43,7 +43,7 @@ func (v *value) split() []*value {
 	return v.children
 }
 
-// field makes a place for a field of v.
+// field returns a child of v with the given name and no text yet.
 func (v *value) field(name string) *value { return &value{parent: v, name: name, depth: v.depth + 1} }
 
 // path is written as in JavaScript: body.labels[0].name.
@@ -91,8 +91,8 @@ func (v *value) is(typeName string) bool {
 	return typeName == v.typeName()
 }
 
-// number returns the exact value of a number. It returns nil for anything else, and for one such as
-// 1e999999, which would take long to work out.
+// number returns the exact value of a number. It returns nil for anything else, and for a number such as
+// 1e999999, which would be slow to compute.
 func number(text rawjson.Value) *big.Rat {
 	const maxDigits, maxExponent = 400, len("e+308")
 	if e := bytes.IndexAny(text, "eE"); text.Kind() != '0' || len(text) > maxDigits || e >= 0 && len(text)-e > maxExponent {
@@ -102,7 +102,8 @@ func number(text rawjson.Value) *big.Rat {
 	return n
 }
 
-// identity is shared by equal values, such as 1 and 1.0. Numbers inside lists and objects are rounded.
+// identity returns a key that is the same for equal values, such as 1 and 1.0. Numbers inside lists and
+// objects are rounded.
 func identity(text rawjson.Value) string {
 	if n := number(text); n != nil {
 		return n.RatString()
@@ -111,13 +112,13 @@ func identity(text rawjson.Value) string {
 }
 
 func (v *value) identity() string {
-	if v.known == "" {
-		v.known = identity(v.text)
+	if v.cachedIdentity == "" {
+		v.cachedIdentity = identity(v.text)
 	}
-	return v.known
+	return v.cachedIdentity
 }
 
-// isASCII reports whether all dialects of regular expressions agree on what a text is made of.
+// isASCII guards pattern checks: dialects of regular expressions disagree about other characters.
 func isASCII(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII })
 }

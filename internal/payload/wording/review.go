@@ -14,8 +14,9 @@ import (
 
 const (
 	maxProposals = 5000
-	// A text is mistaken for another tool's if its cosine to that is at least minConfusion, and more
-	// than to its own by the margin. Without the floor, one shared word would do for a tool that has none.
+	// A description could be mistaken for another tool's if its cosine to that tool is at least minConfusion,
+	// and exceeds the cosine to its own tool by confusionMargin. Without the minimum, one shared word would
+	// reject a text that has no word in common with its own tool.
 	minConfusion    = 0.3
 	confusionMargin = 0.05
 )
@@ -23,7 +24,7 @@ const (
 // Proposals is new text for some tools.
 type Proposals struct {
 	Mode Mode `json:"mode,omitzero"`
-	// Tools are each read on their own, so that one that is malformed spoils no other.
+	// Tools are decoded one by one, so that a malformed proposal does not fail the others.
 	Tools []rawjson.Value `json:"tools"`
 }
 
@@ -44,13 +45,13 @@ type Report struct {
 	Rejected int       `json:"rejected"`
 }
 
-// Change is a text as it is served, and as it would be.
+// Change is a text as it is served now, and as proposed.
 type Change struct {
 	Before string `json:"before"`
 	After  string `json:"after"`
 }
 
-// Verdict is what a proposal would change, and why it may not.
+// Verdict is what a proposal would change, and the reasons if it is rejected.
 type Verdict struct {
 	Server   string `json:"server"`
 	Tool     string `json:"tool"`
@@ -68,18 +69,20 @@ func (v *Verdict) reject(format string, args ...any) {
 	v.Errors = append(v.Errors, fmt.Sprintf(format, args...))
 }
 
-// Review judges proposals for some of all the tools. find takes a path or "<server>/<tool>".
+// Review judges each proposal, comparing its text with all the tools. find looks a tool up by its path or by
+// "<server>/<tool>".
 func Review(all []*Tool, find func(name string) (*Tool, error), proposals Proposals) (Report, error) {
 	if n := len(proposals.Tools); n > maxProposals {
 		return Report{}, tool.Errorf(tool.Invalid, "there are %d proposals; send at most %d at a time", n, maxProposals)
 	}
 	report := Report{Mode: cmp.Or(proposals.Mode, Rewrite), Items: make([]Verdict, len(proposals.Tools))}
-	space, later := newSpace(all), map[*Tool]bool{}
+	space, proposedLater := newVectorSpace(all), map[*Tool]bool{}
 	for i, written := range slices.Backward(proposals.Tools) {
 		var p proposal
 		err := tool.Decode(written, &p)
 		v := &report.Items[i]
-		if v.Server, v.Tool, v.After = p.Server, p.Tool, strings.TrimSpace(p.Description); err == nil {
+		v.Server, v.Tool, v.After = p.Server, p.Tool, strings.TrimSpace(p.Description)
+		if err == nil {
 			v.target, err = find(p.name())
 		}
 		switch {
@@ -87,10 +90,10 @@ func Review(all []*Tool, find func(name string) (*Tool, error), proposals Propos
 			v.reject("a proposal must be an object with a server, a tool and a description")
 		case err != nil:
 			v.reject("%v", err)
-		case later[v.target]:
+		case proposedLater[v.target]:
 			v.reject("superseded by a later entry for the same tool")
 		default:
-			later[v.target] = true
+			proposedLater[v.target] = true
 			v.judge(report.Mode, p.Parameters, space)
 			v.warnOfStrayFields(written)
 		}
@@ -110,7 +113,7 @@ func (p proposal) name() string {
 	return p.Server + "/" + p.Tool
 }
 
-// Wordings returns those that were accepted.
+// Wordings returns the accepted wordings, by tool.
 func (r Report) Wordings() map[*Tool]*tool.Wording {
 	accepted := map[*Tool]*tool.Wording{}
 	for _, v := range r.Items {
@@ -121,7 +124,7 @@ func (r Report) Wordings() map[*Tool]*tool.Wording {
 	return accepted
 }
 
-func (v *Verdict) judge(mode Mode, parameters map[string]string, space *space) {
+func (v *Verdict) judge(mode Mode, parameters map[string]string, space *vectorSpace) {
 	t := v.target
 	current := cmp.Or(t.current(), &tool.Wording{Description: t.Description})
 	v.Server, v.Tool, v.Before = t.Server, t.Name, current.Description
@@ -138,7 +141,7 @@ func (v *Verdict) judge(mode Mode, parameters map[string]string, space *space) {
 	case proposed > original*3/2 && proposed > original+200:
 		v.Warnings = append(v.Warnings, fmt.Sprintf("the description is much longer than the original: %d characters against %d", proposed, original))
 	}
-	own, others := space.around(v.After, t, 1)
+	own, others := space.nearest(v.After, t, 1)
 	if len(others) > 0 && others[0].cosine >= max(own+confusionMargin, minConfusion) && v.After != strings.TrimSpace(t.Description) {
 		v.reject("the description is closer to that of %s than to its own; say what sets it apart", others[0].FullName())
 	}
@@ -167,7 +170,7 @@ func (v *Verdict) judgeParameters(proposed map[string]string) {
 	}
 }
 
-// warnOfStrayFields rejects nothing, since writers often send back the rest of an [Item].
+// warnOfStrayFields only warns, since agents often send back the other fields of an [Item].
 func (v *Verdict) warnOfStrayFields(written rawjson.Value) {
 	for _, field := range rawjson.Members(written) {
 		if !slices.Contains(proposalFields, field.Name) {
@@ -182,12 +185,13 @@ func (v *Verdict) checkText(what, text string, most int) {
 		v.reject("%s is empty", what)
 	case n > most:
 		v.reject("%s has %d characters, and may have %d", what, n, most)
-	case strings.ContainsFunc(text, unseen):
+	case strings.ContainsFunc(text, isInvisible):
 		v.reject("%s has control or invisible characters, which a review would not show", what)
 	}
 }
 
-// unseen spares the two joiners, without which some languages cannot be written.
-func unseen(r rune) bool {
+// isInvisible excludes white space and the two zero-width joiners, which some languages cannot be written
+// without.
+func isInvisible(r rune) bool {
 	return unicode.In(r, unicode.Cc, unicode.Cf) && !strings.ContainsRune("\n\r\t\u200c\u200d", r)
 }

@@ -14,31 +14,31 @@ var wordPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\p{Han}|\p{Lu}*[\p{Ll}\p{M}]+|\p{Lu}+|\p{N}+|[^\P{L}\p{Han}]+`)
 })
 
-// space compares texts with tools' names and original descriptions, by the cosine of their TF-IDF vectors.
-type space struct {
-	tools []*Tool
-	users map[string][]use // by word
+// vectorSpace compares texts with tools' names and original descriptions, by the cosine of their TF-IDF vectors.
+type vectorSpace struct {
+	tools    []*Tool
+	postings map[string][]posting // by word
 }
 
-// use is a word's weight in one tool.
-type use struct {
+// posting is a word's weight in one tool.
+type posting struct {
 	tool   int
 	weight float64
 }
 
-func newSpace(tools []*Tool) *space {
-	s := &space{tools: tools, users: map[string][]use{}}
+func newVectorSpace(tools []*Tool) *vectorSpace {
+	s := &vectorSpace{tools: tools, postings: map[string][]posting{}}
 	words := make([][]string, len(tools))
 	for i, t := range tools {
 		words[i] = sortedWords(t.Name + " " + t.Description)
 		for _, word := range slices.Compact(slices.Clone(words[i])) {
-			s.users[word] = append(s.users[word], use{tool: i})
+			s.postings[word] = append(s.postings[word], posting{tool: i})
 		}
 	}
 	weighed := map[string]int{}
 	for i := range tools {
 		for _, part := range s.vector(words[i]) {
-			s.users[part.word][weighed[part.word]].weight = part.weight
+			s.postings[part.word][weighed[part.word]].weight = part.weight
 			weighed[part.word]++
 		}
 	}
@@ -46,7 +46,7 @@ func newSpace(tools []*Tool) *space {
 }
 
 func sortedWords(text string) []string {
-	// A description is seldom longer, and what follows is examples.
+	// Few descriptions are longer than this, and the rest of those is usually examples.
 	words := wordPattern().FindAllString(text[:min(len(text), 4*maxDescription)], -1)
 	for i, word := range words {
 		words[i] = strings.TrimSuffix(strings.ToLower(word), "s")
@@ -60,13 +60,13 @@ type component struct {
 	weight float64
 }
 
-// vector weighs sorted words, to a length of 1.
-func (s *space) vector(words []string) (parts []component) {
+// vector returns the TF-IDF vector of sorted words, normalized to length 1.
+func (s *vectorSpace) vector(words []string) (parts []component) {
 	for i, word := range words {
 		if i == 0 || word != words[i-1] {
 			parts = append(parts, component{word: word})
 		}
-		parts[len(parts)-1].weight += math.Log(1 + float64(len(s.tools))/float64(1+len(s.users[word])))
+		parts[len(parts)-1].weight += math.Log(1 + float64(len(s.tools))/float64(1+len(s.postings[word])))
 	}
 	var norm float64
 	for _, part := range parts {
@@ -83,11 +83,11 @@ type neighbour struct {
 	cosine float64
 }
 
-// around returns how near a text is to its own tool, and the n others that are nearest to it.
-func (s *space) around(text string, own *Tool, n int) (toOwn float64, others []neighbour) {
+// nearest returns the cosine of a text to its own tool, and the n other tools that are nearest to the text.
+func (s *vectorSpace) nearest(text string, own *Tool, n int) (toOwn float64, others []neighbour) {
 	cosines := make([]float64, len(s.tools))
 	for _, part := range s.vector(sortedWords(text)) {
-		for _, u := range s.users[part.word] {
+		for _, u := range s.postings[part.word] {
 			cosines[u.tool] += part.weight * u.weight
 		}
 	}

@@ -1,5 +1,5 @@
-// Package wording says which tools need a better description, and checks the ones that are proposed.
-// An agent writes the text; nothing here does.
+// Package wording finds the tools that need a better description, and checks proposed descriptions. An agent
+// writes the text; this package never does.
 package wording
 
 import (
@@ -20,8 +20,8 @@ type Mode string
 
 // The modes.
 const (
-	Rewrite  Mode = "rewrite"  // clearer, in the parameters too
-	Compress Mode = "compress" // the description alone, and shorter
+	Rewrite  Mode = "rewrite"  // make the description and the parameters' descriptions clearer
+	Compress Mode = "compress" // shorten the description, and leave the parameters alone
 )
 
 // MarshalText implements encoding.TextMarshaler.
