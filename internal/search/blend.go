@@ -5,17 +5,17 @@ import (
 )
 
 const (
-	// wordShare is the part of a score that shared words give; meaning gives the rest.
+	// wordShare is the part of a score that comes from shared words; the rest comes from meaning.
 	wordShare = 0.4
-	// minCosine is how near in meaning a tool must be to match without a shared word.
+	// minCosine is how near a tool must be, by the built-in word vectors, to match without a shared word.
 	minCosine = 0.3
-	// minStanding does the same for a second opinion.
-	minStanding = 0.6
+	// minEmbeddingScore is the same threshold for the scores of an embeddings model.
+	minEmbeddingScore = 0.6
 )
 
 const noMatch = -math.MaxFloat32
 
-// blend returns the score of every tool, shard after shard.
+// blend returns the score of every tool, shard after shard, from its words and its meaning.
 func blend(shards []*Shard, q query, similarity Similarity) []float32 {
 	tools := 0
 	for _, shard := range shards {
@@ -33,25 +33,25 @@ func blend(shards []*Shard, q query, similarity Similarity) []float32 {
 
 	best := float32(1e-9)
 	for _, score := range scores {
-		if score > best { // max would look for NaN, which is slow
+		if score > best { // the built-in max checks for NaN, which is slow
 			best = score
 		}
 	}
 	perWordScore := wordShare / best
-	meant, standings := q.direction().probe(), standings(shards, similarity)
+	queryProbe, embedded := q.direction().probe(), embeddingScores(shards, similarity)
 	i := 0
 	for _, shard := range shards {
-		var cosines [bundled]float32
+		var cosines [bundleSize]float32
 		for d := range shard.lengths {
-			if shard.meanings != nil && d%bundled == 0 {
-				cosines = meant.cosines(&shard.meanings[d/bundled])
+			if shard.meanings != nil && d%bundleSize == 0 {
+				cosines = queryProbe.cosines(&shard.meanings[d/bundleSize])
 			}
-			cosine, standing := cosines[d%bundled], float32(0)
-			if standings != nil {
-				standing = standings[i]
+			cosine, embeddingScore := cosines[d%bundleSize], float32(0)
+			if embedded != nil {
+				embeddingScore = embedded[i]
 			}
-			if scores[i] > 0 || cosine >= minCosine || standing >= minStanding {
-				scores[i] = scores[i]*perWordScore + (1-wordShare)*(cosine+standing)
+			if scores[i] > 0 || cosine >= minCosine || embeddingScore >= minEmbeddingScore {
+				scores[i] = scores[i]*perWordScore + (1-wordShare)*(cosine+embeddingScore)
 			} else {
 				scores[i] = noMatch
 			}
@@ -61,9 +61,9 @@ func blend(shards []*Shard, q query, similarity Similarity) []float32 {
 	return scores
 }
 
-// standings put a second opinion on a scale that is the same for every model: 1 for the nearest
-// tool, and 0 for an average one and for one that is not known.
-func standings(shards []*Shard, similarity Similarity) []float32 {
+// embeddingScores rescales similarities so that every model has the same scale: 1 for the nearest tool, and 0
+// for an average tool or one whose similarity is unknown.
+func embeddingScores(shards []*Shard, similarity Similarity) []float32 {
 	if similarity == nil {
 		return nil
 	}
@@ -81,7 +81,7 @@ func standings(shards []*Shard, similarity Similarity) []float32 {
 	}
 	mean := sum / known
 	for i, value := range values {
-		// Where all are equally near, this divides by zero.
+		// If all tools are equally near, this divides by zero.
 		if values[i] = float32((float64(value) - mean) / (nearest - mean)); !isFinite(values[i]) {
 			values[i] = 0
 		}

@@ -7,7 +7,7 @@ import (
 	"github.com/toolwell/toolwell/internal/search/lexicon"
 )
 
-// maxSharedTexts bounds what is kept of tools that share none.
+// maxSharedTexts limits the cache of texts, which would keep growing if the tools had none in common.
 const maxSharedTexts = 4096
 
 // indexer builds a shard, a doc at a time.
@@ -15,9 +15,9 @@ type indexer struct {
 	literal bool
 	shard   *Shard
 	words   map[string]indexedWord      // so that each word is stemmed once
-	texts   map[fieldText][]indexedWord // those that tools tend to share
+	texts   map[fieldText][]indexedWord // caches the texts that tools tend to share
 	lists   map[lexicon.Term]*postingList
-	names   []termPosting // which seldom share a term, and so get no lists
+	names   []termPosting // whole names, which seldom share a term and so get no lists
 	scratch []indexedWord
 	doc     int
 	fields  [textFields]lexicon.Vector // the meaning of each field of the doc
@@ -43,7 +43,7 @@ func (x *indexer) index(integration, description string, docs []Doc) *Shard {
 	x.shard = &Shard{lengths: make([][textFields]uint16, len(docs))}
 	x.names = make([]termPosting, 0, 3*len(docs))
 	if !x.literal {
-		x.shard.meanings = make([]bundle, (len(docs)+bundled-1)/bundled)
+		x.shard.meanings = make([]bundle, (len(docs)+bundleSize-1)/bundleSize)
 	}
 	for i, doc := range docs {
 		x.doc = i
@@ -59,7 +59,7 @@ func (x *indexer) index(integration, description string, docs []Doc) *Shard {
 			x.addText(text, field)
 		}
 		if !x.literal {
-			x.shard.meanings[i/bundled].set(i%bundled, toolDirection(&x.fields))
+			x.shard.meanings[i/bundleSize].set(i%bundleSize, toolDirection(&x.fields))
 			clear(x.fields[:])
 		}
 	}
@@ -81,7 +81,8 @@ func (x *indexer) addText(text string, f field) {
 		words, known = x.texts[key]
 	}
 	if !known {
-		if words = x.read(key); shared && len(x.texts) < maxSharedTexts {
+		words = x.read(key)
+		if shared && len(x.texts) < maxSharedTexts {
 			x.texts[key] = slices.Clone(words)
 		}
 	}
@@ -90,7 +91,7 @@ func (x *indexer) addText(text string, f field) {
 	}
 }
 
-// read returns the words of a text, which hold until it is called again.
+// read returns the words of a text. The slice is valid until the next call.
 func (x *indexer) read(t fieldText) []indexedWord {
 	x.scratch = x.scratch[:0]
 	for word := range lexicon.Words(t.text) {

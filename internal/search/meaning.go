@@ -6,7 +6,7 @@ import (
 	"github.com/toolwell/toolwell/internal/search/lexicon"
 )
 
-// meaningWeights say how much each field counts in what a tool means, however long it is.
+// meaningWeights say how much each field counts in a tool's vector, regardless of the field's length.
 var meaningWeights = [textFields]float32{
 	nameField:                   1,
 	descriptionField:            1,
@@ -16,7 +16,7 @@ var meaningWeights = [textFields]float32{
 	parameterDetailField:        0.3,
 }
 
-// direction is a vector of length directionLength, or zero for a text of unknown words.
+// direction is a vector normalized to directionLength and quantized, or zero for a text of unknown words.
 type direction [lexicon.Dimensions]int8
 
 const directionLength = math.MaxInt8
@@ -40,13 +40,13 @@ func directionOf(v *lexicon.Vector) (d direction) {
 	return d
 }
 
-// bundle holds the directions of eight tools, a byte of each word for each, so that one
-// multiplication serves four of them.
+// bundle holds the directions of eight tools. Each uint64 is one dimension, with a byte for each tool, so
+// that one multiplication serves four tools.
 type bundle [lexicon.Dimensions]uint64
 
 const (
-	bundled = 8
-	bias    = 128 // keeps those bytes positive
+	bundleSize = 8
+	bias       = 128 // added to each byte to keep it positive
 )
 
 func (b *bundle) set(place int, d direction) {
@@ -69,11 +69,12 @@ func (d direction) probe() (p probe) {
 	return p
 }
 
-// cosines adds up in lanes of 16 bits. They overflow into each other on the way, which has cancelled
-// out by the end, since the product of two directions fits into one.
+// cosines returns the query's cosine to each tool of a bundle. It sums in 16-bit lanes. Lanes overflow into
+// each other along the way, but the overflows cancel out, since the dot product of two directions fits in one
+// lane.
 //
 //nolint:gosec // Wrapping around is the method.
-func (p *probe) cosines(b *bundle) (all [bundled]float32) {
+func (p *probe) cosines(b *bundle) (all [bundleSize]float32) {
 	const everyOther, eachLane, middle = 0x00ff00ff00ff00ff, 0x0001000100010001, 1 << 15
 	var both, odd uint64
 	for i := 0; i < lexicon.Dimensions; i += 4 {

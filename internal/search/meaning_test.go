@@ -93,7 +93,7 @@ func TestBundledCosinesAreExact(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 200 {
 		var b bundle
-		var all [bundled]direction
+		var all [bundleSize]direction
 		for place := range all {
 			var v lexicon.Vector
 			for range 1 << random.IntN(9) {
@@ -102,7 +102,7 @@ func TestBundledCosinesAreExact(t *testing.T) {
 			all[place] = directionOf(&v)
 			b.set(place, all[place])
 		}
-		query := all[random.IntN(bundled)]
+		query := all[random.IntN(bundleSize)]
 		for place, got := range new(query.probe()).cosines(&b) {
 			product := 0
 			for i, x := range query {

@@ -26,9 +26,9 @@ const (
 	tooFar            = 100
 )
 
-// Nearest returns up to n candidates that name may have been meant for, the likeliest first and
-// ties in the order given. It sees through typos, case, separators, a missing or wrong prefix and a
-// missing last word. It returns nothing if no candidate is near.
+// Nearest returns up to n candidates that name may be a mistake for, the likeliest first and ties in the
+// order given. It allows for typos, case, separators, a missing or wrong prefix and a missing last word. It
+// returns nothing if no candidate is near.
 func Nearest(name string, candidates iter.Seq[string], n int) []string {
 	var given, candidate spelling
 	given.read(name)
@@ -55,7 +55,7 @@ type spelling struct {
 	starts  []int // where each word starts in letters
 }
 
-// read replaces s, reusing its memory.
+// read sets s to the spelling of name, reusing its memory.
 func (s *spelling) read(name string) {
 	s.letters, s.starts = s.letters[:0], s.starts[:0]
 	inWord := false
@@ -71,7 +71,7 @@ func (s *spelling) read(name string) {
 	}
 }
 
-// costOf says how great a mistake it is to write s for meant.
+// costOf returns the cost of the mistake of writing s instead of meant.
 func (s *spelling) costOf(meant *spelling) int {
 	cost := tooFar
 	for _, start := range meant.starts {
@@ -83,7 +83,7 @@ func (s *spelling) costOf(meant *spelling) int {
 		if edits, near := typos(s.letters, tail); near {
 			cost = min(cost, whole+edits*typoCost)
 		}
-		// To share a last word such as "file" is not enough.
+		// Sharing only a last word, such as "file", is not enough.
 		if 2*len(tail) > len(meant.letters) && s.endsWith(tail) {
 			cost = min(cost, prefixed)
 		}
@@ -98,7 +98,7 @@ func (s *spelling) endsWith(words []byte) bool {
 	return bytes.HasSuffix(s.letters, words) && slices.Contains(s.starts, len(s.letters)-len(words))
 }
 
-// typos returns the edit distance, and whether it is small enough for a slip in a name that long.
+// typos returns the edit distance, and whether it is small enough to be a typo in a name of that length.
 func typos(given, meant []byte) (edits int, near bool) {
 	allowed := min(len(given)/3, 2+len(given)/16, 3)
 	if max(len(given)-len(meant), len(meant)-len(given)) > allowed || unsharedLetters(given, meant) > 2*allowed {
@@ -108,8 +108,8 @@ func typos(given, meant []byte) (edits int, near bool) {
 	return edits, edits <= allowed
 }
 
-// unsharedLetters counts the letters that occur an odd number of times in x and y together. An
-// edit changes that by two at most, which rules out most names far faster than their distance does.
+// unsharedLetters counts the letters that occur an odd number of times in x and y together. One edit changes
+// the count by at most two, so it rules out most names far faster than the edit distance does.
 func unsharedLetters(x, y []byte) int {
 	var odd uint64
 	for _, letter := range x {

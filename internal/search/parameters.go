@@ -8,16 +8,16 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
-// A schema is read no further than this.
+// Limits on how much of a schema is indexed.
 const (
 	maxSchemaDepth     = 6
 	maxSchemaNodes     = 512
 	maxSchemaTextBytes = 8192
 )
 
-// parameterTexts yields the names, descriptions and enum values in a schema, each with its field.
-// It goes level by level, so that a limit cuts off the deepest. Definitions are read where they
-// stand, once, and references are not followed.
+// parameterTexts yields the names, descriptions and enum values in a schema, each with its field. The walk is
+// breadth-first, so that a limit cuts off the deepest parts. References are not followed; definitions are
+// read once, in place.
 func parameterTexts(schema rawjson.Value) iter.Seq2[string, field] {
 	return func(yield func(string, field) bool) {
 		w := schemaWalk{yield: yield, nodesLeft: maxSchemaNodes, bytesLeft: maxSchemaTextBytes}
@@ -26,7 +26,8 @@ func parameterTexts(schema rawjson.Value) iter.Seq2[string, field] {
 			level := w.next
 			w.next = nil
 			for _, node := range level {
-				if node.ForEach(w.keyword); w.bytesLeft <= 0 {
+				node.ForEach(w.keyword)
+				if w.bytesLeft <= 0 {
 					return
 				}
 			}

@@ -6,14 +6,14 @@ import (
 	"github.com/toolwell/toolwell/internal/search/lexicon"
 )
 
-// A query is read no further than this.
+// Limits on how much of a query is read, and on how many of its words are checked for typos.
 const (
 	maxQueryBytes = 4096
 	maxQueryTerms = 64
 	maxTypos      = 4
 )
 
-// query holds the distinct terms of a query, with those of stop words apart.
+// query holds the distinct terms of a query, split into content words and stop words.
 type query struct {
 	content, stop []lexicon.Term
 }
@@ -23,7 +23,7 @@ func readQuery(text string, shards []*Shard) query {
 	correctable := maxTypos
 	for word := range lexicon.Words(text) {
 		term, isStop := lexicon.WordTerm(word)
-		if !isStop && correctable > 0 && isUnheardOf(term, shards) {
+		if !isStop && correctable > 0 && isUnknownTerm(term, shards) {
 			if meant := lexicon.Respellings(word); len(meant) > 0 {
 				correctable--
 				if corrected, ok := commonest(meant, shards); ok {
@@ -53,13 +53,13 @@ func (q query) direction() direction {
 	return directionOf(&sum)
 }
 
-// isUnheardOf reports whether a term is neither in the lexicon nor in any tool, as a typo is.
-func isUnheardOf(term lexicon.Term, shards []*Shard) bool {
+// isUnknownTerm reports whether a term is neither in the lexicon nor in any tool, as a typo is.
+func isUnknownTerm(term lexicon.Term, shards []*Shard) bool {
 	return !term.Meaning().Known() && !slices.ContainsFunc(shards, func(s *Shard) bool { return s.lookup(term) != nil })
 }
 
-// commonest returns the term that the most tools have, if any has one. There are hundreds of
-// terms, so one pass over each shard through a sieve is faster than looking them up.
+// commonest returns the term that occurs in the most tools, if any of the terms occurs. There are hundreds of
+// terms, so one pass over each shard, through a bitmap filter, is faster than looking each term up.
 func commonest(terms []lexicon.Term, shards []*Shard) (_ lexicon.Term, ok bool) {
 	var sieve [1 << 15]bool
 	for _, term := range terms {
@@ -68,7 +68,7 @@ func commonest(terms []lexicon.Term, shards []*Shard) (_ lexicon.Term, ok bool) 
 	tools := make([]int, len(terms))
 	for _, shard := range shards {
 		if shard.meanings == nil {
-			continue // It is literal.
+			continue // Literal shards get no typo correction.
 		}
 		for _, term := range shard.terms {
 			if !sieve[term%lexicon.Term(len(sieve))] {

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Tool texts are short and say little twice, so repetition counts for more than is usual in BM25
+// BM25's parameters. Tool texts are short and rarely repeat a word, so repetition counts for more than usual,
 // and length for less.
 const (
 	k1 = 2
@@ -21,10 +21,11 @@ var fieldWeights = [textFields]float32{
 	parameterDetailField:        0.2,
 }
 
-// stopWordShare is what a stop word counts for beside other words: enough to tell turn_on from turn_off.
+// stopWordShare is a stop word's weight in a query that has other words: enough to tell turn_on from
+// turn_off.
 const stopWordShare = 0.01
 
-// ranker scores tools by the words that they share with one query.
+// ranker scores tools by the words that they share with one query, with BM25F.
 type ranker struct {
 	shards     []*Shard
 	terms      []queryTerm
@@ -33,8 +34,8 @@ type ranker struct {
 
 type queryTerm struct {
 	postings []postingList // by shard
-	rarity   float32
-	tieBreak bool // it adds to the score of a tool that matches, but makes none match
+	idf      float32
+	tieBreak bool // the term adds to the score of a matching tool, but cannot make a tool match
 }
 
 func newRanker(shards []*Shard, q query) *ranker {
@@ -57,12 +58,12 @@ func newRanker(shards []*Shard, q query) *ranker {
 			postings[s] = shard.lookup(term)
 			found += postings[s].docs()
 		}
-		rarity := float32(math.Log1p((float64(docs-found) + 0.5) / (float64(found) + 0.5)))
+		idf := float32(math.Log1p((float64(docs-found) + 0.5) / (float64(found) + 0.5)))
 		tieBreak := len(q.content) > 0 && i >= len(q.content)
 		if tieBreak {
-			rarity *= stopWordShare
+			idf *= stopWordShare
 		}
-		r.terms = append(r.terms, queryTerm{postings, rarity, tieBreak})
+		r.terms = append(r.terms, queryTerm{postings, idf, tieBreak})
 	}
 	return r
 }
@@ -80,7 +81,7 @@ func (r *ranker) score(shard int, scores []float32) {
 				continue
 			}
 			if !term.tieBreak || scores[doc] > 0 {
-				scores[doc] += term.rarity * frequency / (frequency + k1)
+				scores[doc] += term.idf * frequency / (frequency + k1)
 			}
 			frequency = 0
 		}

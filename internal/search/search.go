@@ -1,5 +1,5 @@
-// Package search ranks tools for a query by its words and by its meaning, and suggests names for
-// one that is unknown.
+// Package search ranks tools for a query by words and by meaning, and suggests corrections for an unknown
+// name.
 package search
 
 import (
@@ -10,15 +10,16 @@ import (
 	"github.com/toolwell/toolwell/internal/search/lexicon"
 )
 
-// Hit locates a tool: Shard indexes the shards searched, and Doc the docs that shard was made from.
+// Hit locates a tool: Shard is an index into the shards searched, and Doc into the docs that the shard was
+// built from.
 type Hit struct{ Shard, Doc int }
 
-// Search returns the best tools for a query, at most limit of them, and how many matched in all:
-// those that share a word with it, and those that are near it in meaning.
+// Search returns the best tools for a query, at most limit of them, and how many matched in all. A tool
+// matches if it shares a word with the query or is near it in meaning.
 //
-// A tool whose path or "integration/name" is the query comes first, then those whose own name is,
-// whatever the case. A query without words, such as "" or "*", matches every tool. Ties keep the
-// order of shards and docs.
+// A tool whose path or "integration/name" equals the query comes first, then tools whose own name equals it,
+// ignoring case. A query without words, such as "" or "*", matches every tool. Ties keep the order of shards
+// and docs.
 //
 // A tool that keep refuses is neither returned nor counted; nil keeps all. Word statistics are
 // taken over all the shards, kept or not.
@@ -26,17 +27,17 @@ func Search(shards []*Shard, query string, keep func(Hit) bool, limit int) (hits
 	return Hybrid(shards, query, nil, keep, limit)
 }
 
-// Similarity says how near a tool is to the query in meaning, such as the cosine of their embeddings.
-// Any scale will do, since tools are only compared with each other. It is NaN where it is not known.
+// Similarity says how near a tool is to the query in meaning, such as the cosine of their embeddings, or NaN
+// if that is unknown. Any scale will do, since tools are only compared with each other.
 type Similarity func(Hit) float32
 
-// Hybrid is [Search] with a second opinion on each tool, which may be nil. It is asked once
-// about every tool, kept or not. The tools that it puts nearest match, whatever their words.
+// Hybrid is [Search] with an external similarity added to each score. similarity may be nil; otherwise it is
+// called once for every tool, kept or not. The most similar tools match even without a shared word.
 func Hybrid(shards []*Shard, text string, similarity Similarity, keep func(Hit) bool, limit int) (hits []Hit, total int) {
 	text = strings.TrimSpace(clip(text, maxQueryBytes))
 	name, q := lexicon.NameTerm(text), readQuery(text, shards)
 	scores := blend(shards, q, similarity)
-	best := podium{size: limit}
+	best := topMatches{size: limit}
 	for s, shard := range shards {
 		named := shard.lookup(name)
 		for d, score := range scores[:len(shard.lengths)] {
@@ -56,7 +57,7 @@ func Hybrid(shards []*Shard, text string, similarity Similarity, keep func(Hit) 
 
 type match struct {
 	Hit
-	exactness field // which of its names the query is, or 0
+	exactness field // the name field that equals the query, or 0
 	score     float32
 }
 
@@ -74,15 +75,15 @@ func (m match) beats(other match) bool {
 	return m.exactness > other.exactness || m.exactness == other.exactness && m.score > other.score
 }
 
-// podium keeps the best matches offered, without holding or sorting them all. Of two that tie,
-// the one to prefer must be offered first.
-type podium struct {
+// topMatches keeps the best matches offered, without holding or sorting them all. In a tie, the match offered
+// first wins.
+type topMatches struct {
 	size    int
 	matches []match
 	full    bool // matches[size-1] is the one to beat
 }
 
-func (p *podium) offer(m match) {
+func (p *topMatches) offer(m match) {
 	if p.size <= 0 || p.full && !m.beats(p.matches[p.size-1]) {
 		return
 	}
@@ -93,7 +94,7 @@ func (p *podium) offer(m match) {
 	}
 }
 
-func (p *podium) hits() []Hit {
+func (p *topMatches) hits() []Hit {
 	slices.SortFunc(p.matches, match.compare)
 	hits := make([]Hit, min(len(p.matches), max(p.size, 0)))
 	for i := range hits {

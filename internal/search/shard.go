@@ -8,7 +8,7 @@ import (
 	"github.com/toolwell/toolwell/internal/search/lexicon"
 )
 
-// field is a part of a tool's text. Each has its own weight, and its own idea of a usual length.
+// field is a part of a tool's text. Each field has its own weight and its own average length.
 type field uint32
 
 const (
@@ -18,7 +18,7 @@ const (
 	integrationDescriptionField
 	parameterField
 	parameterDetailField
-	textFields // how many there are; the next two hold whole names, the more exact last
+	textFields // the number of text fields; the next two fields hold whole names, the more exact last
 )
 
 const (
@@ -26,14 +26,14 @@ const (
 	fullNameField
 )
 
-// Texts are indexed no further than this. An integration's description gets less, since each of
-// its tools repeats it.
+// Limits on how much of a text is indexed. An integration's description gets less, since it is indexed again
+// for each of its tools.
 const (
 	maxTextBytes            = 8192
 	maxIntegrationTextBytes = 1024
 )
 
-// Doc is what is searched of one tool. Name is the upstream's own name for it.
+// Doc is the searchable text of one tool. Name is the upstream's own name for the tool.
 type Doc struct {
 	Path, Name, Title, Description string
 	InputSchema                    rawjson.Value
@@ -63,7 +63,7 @@ type termPosting struct {
 	posting posting // zero stands for the term's whole list
 }
 
-// pack lays lists and single postings end to end, in slices without pointers or room to spare.
+// pack lays lists and single postings end to end, in pointer-free slices that are allocated once.
 func (s *Shard) pack(lists map[lexicon.Term]*postingList, all []termPosting) {
 	size := len(all)
 	for term, list := range lists {
@@ -97,5 +97,5 @@ func (s *Shard) lookup(t lexicon.Term) postingList {
 	return s.postings[s.starts[i]:s.starts[i+1]]
 }
 
-// clip may cut through a character, whose remains then separate words as any invalid byte does.
+// clip may cut through a character. The remaining bytes then separate words, as any invalid byte does.
 func clip(text string, size int) string { return text[:min(len(text), size)] }

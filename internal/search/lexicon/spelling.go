@@ -7,16 +7,17 @@ import (
 
 const alphabet = "abcdefghijklmnopqrstuvwxyz"
 
-// Too many words are one slip away from a short one, and a very long one is no word.
+// Word lengths for respelling: a short word is one typo away from too many others, and a very long string is
+// not a word.
 const (
 	minRespelled = 4
-	minMistyped  = 5 // in a shorter word, every letter that was typed is taken as meant
+	minMistyped  = 5 // in a shorter word, no letter is assumed to be wrong or extra
 	maxRespelled = 24
 	minPart      = 3 // of a compound
 )
 
-// Respellings returns the sorted terms of what may have been meant by a word of English letters, if
-// one of them was left out, added, mistyped, or swapped with the next.
+// Respellings returns the sorted terms of the words that are one typo away from a word of English letters: a
+// letter left out, added, mistyped, or swapped with the next.
 func Respellings(word string) []Term {
 	word = strings.ToLower(word)
 	if len(word) < minRespelled || len(word) > maxRespelled || strings.Trim(word, alphabet) != "" {

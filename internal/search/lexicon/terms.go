@@ -9,9 +9,9 @@ import (
 	"github.com/blevesearch/snowballstem/english"
 )
 
-// Term stands for a stem, a stop word or a whole name. It is a hash, wide enough that collisions
-// can be ignored, so that a shard holds no text. The vectors are filed under it: train them
-// again after a change to how words become terms.
+// Term stands for a stem, a stop word or a whole name. It is a hash, so that a shard holds no text, and is
+// wide enough that collisions can be ignored. The word vectors are keyed by Term: retrain them after any
+// change to how words become terms.
 type Term uint64
 
 // maxStemmedBytes is longer than any English word.
@@ -41,7 +41,7 @@ func hash(kind byte, text string) Term {
 	return Term(h.Sum64())
 }
 
-// isStopWord knows the function words of English, and what is left of contractions once split.
+// isStopWord recognizes the function words of English, and the pieces that contractions are split into.
 func isStopWord(word string) bool {
 	switch word {
 	case "a", "an", "the", "this", "that", "these", "those",

@@ -11,8 +11,8 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
-// table holds the terms in order, then a [Meaning] for each. The command in ./train writes it. It is
-// read where it lies, so it costs nothing until a word is looked up.
+// table holds the sorted terms, then a [Meaning] for each. The command in ./train writes it. It is read in
+// place, so it costs nothing until a word is looked up.
 //
 //go:embed vectors.bin
 var table string
@@ -26,11 +26,11 @@ const (
 	meaningBytes = scaleBytes + Dimensions
 )
 
-// Meaning is the vector of one term, as a scale and a signed byte for each dimension. Terms that
-// are used alike point the same way, and one that says little is short.
+// Meaning is the vector of one term, as a scale and a signed byte for each dimension. Terms with similar uses
+// point the same way, and an uninformative term has a short vector.
 type Meaning struct{ packed string }
 
-// Known reports whether the lexicon has the term. One that it lacks means nothing.
+// Known reports whether the lexicon has the term. An unknown term adds nothing to a [Vector].
 func (m Meaning) Known() bool { return m.packed != "" }
 
 // Meaning looks a term up.
@@ -44,7 +44,7 @@ func (t Term) Meaning() Meaning {
 	return Meaning{table[terms*termBytes+i*meaningBytes:][:meaningBytes]}
 }
 
-// Encode returns the table for some vectors.
+// Encode returns vectors in the format of vectors.bin.
 func Encode(vectors map[Term]*Vector) []byte {
 	var terms, meanings []byte
 	for _, term := range slices.Sorted(maps.Keys(vectors)) {
@@ -75,7 +75,7 @@ func (v *Vector) Add(m Meaning) {
 	}
 }
 
-// signed is what each byte of a meaning stands for. Looking that up is faster than converting it.
+// signed maps a byte of a meaning to its signed value. The lookup is faster than a conversion.
 var signed = func() (all [256]float32) {
 	for b := range all {
 		all[b] = float32(int8(b))
@@ -91,7 +91,7 @@ func (v *Vector) AddScaled(w *Vector, scale float32) {
 	}
 }
 
-// Dot returns the dot product. Four sums run side by side, which is that much faster.
+// Dot returns the dot product. It keeps four independent sums, which the processor can compute in parallel.
 func (v *Vector) Dot(w *Vector) float32 {
 	var a, b, c, d float32
 	for i := 0; i < Dimensions; i += 4 {

@@ -1,4 +1,4 @@
-// Package lexicon knows words: where they begin and end, their stems, and roughly what they mean.
+// Package lexicon splits text into words, stems them, and gives each a vector for its approximate meaning.
 package lexicon
 
 import (
@@ -84,7 +84,7 @@ func splitIdentifier(word string, yield func(string) bool) bool {
 	return yield(word[start:]) && (start == 0 || yield(word))
 }
 
-// isPlain reports whether a word is small letters of ASCII, after a first that may be a capital. Most are.
+// isPlain reports whether a word is lower-case ASCII, except perhaps for a first capital. Most words are.
 func isPlain(word string) bool {
 	for i := 1; i < len(word); i++ {
 		if word[i] < 'a' || word[i] > 'z' {
@@ -94,15 +94,15 @@ func isPlain(word string) bool {
 	return word[0] >= 'A'
 }
 
-// followsAcronym reports whether the last of several capitals starts a word, given the text after
-// it: so in "HTTPServer", but not in "URLs" or "IPv6".
+// followsAcronym reports whether the last of several capitals starts a word, given the text after it. It does
+// in "HTTPServer", but not in "URLs" or "IPv6".
 func followsAcronym(rest string) bool {
 	first, size := utf8.DecodeRuneInString(rest)
 	second, _ := utf8.DecodeRuneInString(rest[size:])
 	return unicode.IsLower(first) && (unicode.IsLower(second) || first != 's' && first != 'v')
 }
 
-// splitUnspaced yields each pair of neighbours, and each character that can be a word by itself.
+// splitUnspaced yields each pair of adjacent characters, and each character that can be a word by itself.
 func splitUnspaced(run string, yield func(string) bool) bool {
 	previous := 0
 	for i, r := range run {

@@ -13,14 +13,16 @@ import (
 )
 
 var (
-	// The package is under the MIT licence, but each description in it has terms of its own.
+	// permissive matches the licences that are trained on. The npm package is under the MIT licence, but each
+	// API description in it has its own terms.
 	permissive = regexp.MustCompile(`Apache|\bMIT\b|BSD|CC0|Public Domain|^CC-BY$|Commons Attribution \d`)
-	// benchmarked are services that tool-search benchmarks ask about: training on them would flatter.
+	// benchmarked matches the services that tool-search benchmarks ask about. Training on them would inflate
+	// the scores.
 	benchmarked = regexp.MustCompile(`(?i)spotify|themoviedb|wikimedia|youtube|nasa`)
 	markup      = regexp.MustCompile(`<[^>]*>|https?://\S+`)
 )
 
-// provider holds the groups from one provider's APIs, of each kind, under their first text.
+// provider holds the groups of each kind from one provider's APIs, keyed by text to drop duplicates.
 type provider struct{ operations, topics, siblings, fields map[string]group }
 
 // readAPIs groups the texts of an operation with each other, with what its API is about and with
@@ -92,13 +94,14 @@ func (p *provider) addFields(name string, node gjson.Result) {
 	}
 }
 
-// prose returns the start of a text, without tags and links. It is a copy, so that the document can go.
+// prose returns the start of a text, without tags and links. It returns a copy, so that the document can be
+// garbage collected.
 func prose(text gjson.Result, size int) string {
 	plain := markup.ReplaceAllString(text.Str[:min(len(text.Str), 2*size)], " ")
 	return strings.Clone(plain[:min(len(plain), size)])
 }
 
-// sample takes fewer of many groups, so that the largest publishers do not drown the rest.
+// sample takes a smaller share of a larger set of groups, so that the largest publishers do not dominate.
 func sample(groups map[string]group) []group {
 	keys := slices.Sorted(maps.Keys(groups))
 	newRandom().Shuffle(len(keys), func(i, j int) { keys[i], keys[j] = keys[j], keys[i] })

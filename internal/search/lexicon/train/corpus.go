@@ -15,7 +15,7 @@ const maxTextTerms = 40
 type corpus struct {
 	groups [][][]lexicon.Term
 	counts map[lexicon.Term]int
-	terms  map[string]lexicon.Term // by word; 0 for one that is left out
+	terms  map[string]lexicon.Term // by word; 0 for a word that is left out
 }
 
 // example is a group of two texts or more. Each text lists the rows of its terms.
@@ -56,7 +56,7 @@ func (c *corpus) term(word string) lexicon.Term {
 	return term
 }
 
-// examples returns the commonest terms, at most size of them, and the groups in those terms alone.
+// examples returns the commonest terms, at most size of them, and the groups reduced to those terms.
 func (c *corpus) examples(size int) ([]lexicon.Term, []example) {
 	terms := slices.SortedFunc(maps.Keys(c.counts), func(a, b lexicon.Term) int {
 		return cmp.Or(c.counts[b]-c.counts[a], cmp.Compare(a, b))

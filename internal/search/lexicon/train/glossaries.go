@@ -31,7 +31,7 @@ func readCommands(files fs.FS) ([]group, error) {
 	return groups, err
 }
 
-// The keywords of icons, emoji and places have the everyday words that a dictionary is too old for.
+// The keywords of icons, emoji and places supply everyday words that are newer than the dictionary.
 
 func readKeywords(file string) func(fs.FS) ([]group, error) {
 	return func(files fs.FS) ([]group, error) {
@@ -60,7 +60,8 @@ func readEntries(files fs.FS, file, path string, read func(key string, value gjs
 	return groups, err
 }
 
-// keywordGroup deals the keywords into two texts, so that they also learn from each other.
+// keywordGroup splits the keywords into two texts, so that keywords are trained against each other as well as
+// the name.
 func keywordGroup(name string, keywords gjson.Result) group {
 	g := group{name, "", ""}
 	for i, keyword := range keywords.Array() {

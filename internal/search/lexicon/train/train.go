@@ -10,14 +10,14 @@ import (
 )
 
 const (
-	epochs        = 6
-	batchSize     = 256
-	temperature   = 0.08
-	learningRate  = 0.1
-	initialLength = 0.1
-	inertia       = 10  // Adagrad's starting sum, so that one sight of a rare word does not define it
-	dropout       = 0.1 // the share of a text's terms that a step leaves out
-	firstShare    = 0.6 // how often a group's first text is taken without a draw
+	epochs             = 6
+	batchSize          = 256
+	temperature        = 0.08
+	learningRate       = 0.1
+	initialLength      = 0.1
+	initialAccumulator = 10  // Adagrad's starting sum, so that one occurrence of a rare word does not define it
+	dropout            = 0.1 // the share of a text's terms that a step leaves out
+	firstShare         = 0.6 // how often a group's first text is taken without a draw
 )
 
 // trainer learns vectors whose sum for a text is nearer to another text of its group than to the
@@ -55,26 +55,26 @@ type side struct {
 }
 
 func (t *trainer) step(batch []example) (loss float64) {
-	asked, offered := make([]side, len(batch)), make([]side, len(batch))
+	anchors, candidates := make([]side, len(batch)), make([]side, len(batch))
 	for i, e := range batch {
 		a, b := t.pair(e)
-		asked[i], offered[i] = t.embed(a), t.embed(b)
+		anchors[i], candidates[i] = t.embed(a), t.embed(b)
 	}
 	odds := make([]float64, len(batch))
-	for i := range asked {
+	for i := range anchors {
 		var total float64
-		for j := range offered {
-			odds[j] = math.Exp(float64(asked[i].unit.Dot(&offered[j].unit)) / temperature)
+		for j := range candidates {
+			odds[j] = math.Exp(float64(anchors[i].unit.Dot(&candidates[j].unit)) / temperature)
 			total += odds[j]
 		}
 		loss -= math.Log(odds[i] / total)
 		odds[i] -= total
-		for j := range offered {
-			asked[i].gradient.AddScaled(&offered[j].unit, float32(odds[j]/total))
-			offered[j].gradient.AddScaled(&asked[i].unit, float32(odds[j]/total))
+		for j := range candidates {
+			anchors[i].gradient.AddScaled(&candidates[j].unit, float32(odds[j]/total))
+			candidates[j].gradient.AddScaled(&anchors[i].unit, float32(odds[j]/total))
 		}
 	}
-	t.update(append(asked, offered...))
+	t.update(append(anchors, candidates...))
 	return loss
 }
 
@@ -108,7 +108,7 @@ func (t *trainer) update(sides []side) {
 	var rows []int
 	for i := range sides {
 		s := &sides[i]
-		s.gradient.AddScaled(&s.unit, -s.gradient.Dot(&s.unit)) // Only a turn changes a cosine.
+		s.gradient.AddScaled(&s.unit, -s.gradient.Dot(&s.unit)) // Only a change of direction changes a cosine.
 		for _, row := range s.rows {
 			t.gradients[row].AddScaled(&s.gradient, 1/s.length)
 		}
@@ -118,7 +118,7 @@ func (t *trainer) update(sides []side) {
 	for _, row := range slices.Compact(rows) {
 		gradient := &t.gradients[row]
 		t.history[row] += gradient.Dot(gradient)
-		t.vectors[row].AddScaled(gradient, float32(-learningRate/math.Sqrt(float64(inertia+t.history[row]))))
+		t.vectors[row].AddScaled(gradient, float32(-learningRate/math.Sqrt(float64(initialAccumulator+t.history[row]))))
 		*gradient = lexicon.Vector{}
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 // WordNet's marks for how one sense relates to another.
 var (
-	// broader lead to what a sense is a kind or a part of, or to its field.
+	// broader marks link a sense to what it is a kind or a part of, or to its topic.
 	broader = strings.Fields(`@ @i ;c #p \ &`)
 	related = append(strings.Fields(`#m + = * > ^ $`), broader...)
 )
@@ -53,7 +53,7 @@ func readWordNet(files fs.FS) ([]group, error) {
 	for i, id := range ids {
 		s := senses[id]
 		if s.isSpecies && uses[id] == 0 && i%3 > 0 {
-			continue // They would fill the vocabulary.
+			continue // Rare species would fill the vocabulary.
 		}
 		defined := append(group{s.definition, s.examples}, s.words...)
 		neighbours := group{s.text()}
@@ -75,7 +75,7 @@ func readWordNet(files fs.FS) ([]group, error) {
 
 func (s sense) text() string { return strings.Join(s.words, " ") + " " + s.definition }
 
-// parseSense reads a line of a data file, as the manual page wndb(5) has it.
+// parseSense reads a line of a data file, in the format of wndb(5).
 func parseSense(line string) (id string, s sense) {
 	head, gloss, _ := strings.Cut(line, "|")
 	s.definition, s.examples, _ = strings.Cut(gloss, `"`)
@@ -93,12 +93,12 @@ func parseSense(line string) (id string, s sense) {
 	return senseID(fields[2], fields[0]), s
 }
 
-// senseID takes satellite adjectives as adjectives, since they share a file.
+// senseID treats satellite adjectives as adjectives, since they share a file.
 func senseID(partOfSpeech, offset string) string {
 	return strings.Replace(partOfSpeech, "s", "a", 1) + offset
 }
 
-// countUses says how often each sense was met in WordNet's tagged texts; see senseidx(5).
+// countUses says how often each sense occurs in WordNet's tagged texts; see senseidx(5).
 func countUses(files fs.FS) (map[string]int, error) {
 	data, err := fs.ReadFile(files, "dict/index.sense")
 	uses := map[string]int{}
