@@ -1,4 +1,5 @@
-// Package agentconfig knows how each MCP client is told of Toolwell.
+// Package agentconfig configures MCP clients to use Toolwell: it prints a snippet for each, or edits the
+// client's file.
 package agentconfig
 
 import (
@@ -37,9 +38,9 @@ type Client struct {
 	// Then says what to do once the snippet is in place.
 	Then string `json:"then"`
 
-	// typed clients want an entry to name its transport.
-	typed, overHTTP bool
-	// folderVariable, where it is set, names the folder of its file.
+	// needsType is set for clients whose entries must name their transport.
+	needsType, overHTTP bool
+	// folderVariable is the environment variable, if any, that overrides the folder of File.
 	folderVariable string
 }
 
@@ -53,27 +54,27 @@ func appData() string {
 	return "~/.config/"
 }
 
-// Clients returns those that are known, with their files as this system has them.
+// Clients returns the known clients, with the paths of their files on this operating system.
 func Clients() []Client {
 	return []Client{
-		{ID: "claude-code", Name: "Claude Code", Format: Shell, File: "~/.claude.json", Key: "mcpServers", typed: true, folderVariable: "CLAUDE_CONFIG_DIR",
+		{ID: "claude-code", Name: "Claude Code", Format: Shell, File: "~/.claude.json", Key: "mcpServers", needsType: true, folderVariable: "CLAUDE_CONFIG_DIR",
 			Then: "Start Claude Code; `/mcp` shows the connection."},
 		{ID: "claude-desktop", Name: "Claude Desktop", Format: JSON, File: appData() + "Claude/claude_desktop_config.json", Key: "mcpServers",
 			Then: "Quit Claude Desktop, and start it again."},
-		{ID: "cursor", Name: "Cursor", Format: JSON, File: "~/.cursor/mcp.json", Key: "mcpServers", typed: true, Then: "Restart Cursor."},
-		{ID: "vscode", Name: "VS Code", Format: JSON, File: appData() + "Code/User/mcp.json", Key: "servers", typed: true,
+		{ID: "cursor", Name: "Cursor", Format: JSON, File: "~/.cursor/mcp.json", Key: "mcpServers", needsType: true, Then: "Restart Cursor."},
+		{ID: "vscode", Name: "VS Code", Format: JSON, File: appData() + "Code/User/mcp.json", Key: "servers", needsType: true,
 			Then: "Run `MCP: List Servers`, and start toolwell."},
 		{ID: "codex", Name: "Codex", Format: TOML, File: "~/.codex/config.toml", Key: "mcp_servers", folderVariable: "CODEX_HOME",
 			Then: "Start Codex; `/mcp` shows the connection."},
 		{ID: "windsurf", Name: "Windsurf", Format: JSON, File: "~/.codeium/windsurf/mcp_config.json", Key: "mcpServers", Then: "Restart Windsurf."},
 		{ID: "gemini-cli", Name: "Gemini CLI", Format: JSON, File: "~/.gemini/settings.json", Key: "mcpServers",
 			Then: "Start Gemini CLI; `/mcp` shows the connection."},
-		{ID: "http", Name: "Any client, over HTTP", Format: JSON, Key: "mcpServers", typed: true, overHTTP: true,
+		{ID: "http", Name: "Any client, over HTTP", Format: JSON, Key: "mcpServers", needsType: true, overHTTP: true,
 			Then: "Keep this token as you would a password. HTTP does not start a personal daemon; `toolwell up` does."},
 	}
 }
 
-// Entry returns Toolwell as a member of a JSON config's servers.
+// Entry returns Toolwell's entry for the servers in the client's config, as JSON.
 func (c Client) Entry(to Target) rawjson.Value {
 	var entry struct {
 		Type    string            `json:"type,omitempty"`
@@ -87,7 +88,8 @@ func (c Client) Entry(to Target) rawjson.Value {
 		entry.Type, entry.URL, entry.Headers = "http", to.url(), map[string]string{"Authorization": "Bearer " + to.Token}
 		return rawjson.Marshal(entry)
 	}
-	if entry.Command, entry.Args, entry.Env = to.Command, to.args(), to.Env; c.typed {
+	entry.Command, entry.Args, entry.Env = to.Command, to.args(), to.Env
+	if c.needsType {
 		entry.Type = "stdio"
 	}
 	return rawjson.Marshal(entry)
@@ -99,7 +101,7 @@ func (c Client) Snippet(to Target) string {
 	case Shell:
 		words := []string{"claude", "mcp", "add"}
 		for _, name := range slices.Sorted(maps.Keys(to.Env)) {
-			words = append(words, "--env", name+"="+to.Env[name]) // before another flag, or it would take the name too
+			words = append(words, "--env", name+"="+to.Env[name]) // --env takes several values, so a flag must separate it from the server's name
 		}
 		return shellquote.Join(slices.Concat(words, []string{"--scope", "user", ServerName, "--", to.Command}, to.args())...)
 	case TOML:

@@ -18,7 +18,7 @@ import (
 
 const maxFile = 64 << 20
 
-// Path returns where the user has the client's file.
+// Path returns the location of the client's config file for the current user.
 func (c Client) Path() string {
 	if folder := os.Getenv(c.folderVariable); folder != "" {
 		return filepath.Join(folder, filepath.Base(c.File))
@@ -31,14 +31,15 @@ func (c Client) Path() string {
 	return filepath.Join(base, strings.TrimPrefix(rest, "~/"))
 }
 
-// Installed reports whether the user has the client's file, or a folder of the client's own for it.
+// Installed reports whether the folder of the client's config file exists or, if that folder is the user's
+// home, whether the file does.
 func (c Client) Installed() bool {
 	userHome, _ := os.UserHomeDir()
-	sign := filepath.Dir(c.Path())
-	if sign == userHome {
-		sign = c.Path()
+	marker := filepath.Dir(c.Path())
+	if marker == userHome {
+		marker = c.Path()
 	}
-	_, err := os.Stat(sign)
+	_, err := os.Stat(marker)
 	return c.File != "" && err == nil
 }
 
@@ -52,7 +53,7 @@ func readText(path string) (original, text []byte, err error) {
 	return original, text, err
 }
 
-// Read returns a client's file, in JSON or TOML, as a JSON object. An empty one has no members.
+// Read returns a client's file, in JSON or TOML, as a JSON object. An empty file gives no members.
 func Read(path string) (rawjson.Object, error) {
 	_, text, err := readText(path)
 	if err != nil {
@@ -85,10 +86,11 @@ type Written struct {
 	Removed []string `json:"removed"`
 }
 
-// Served is the entries that Toolwell takes the place of, and the variables that those need.
+// Served lists the entries that Toolwell replaces, and the environment variables that their servers need.
 type Served struct{ Keys, Variables []string }
 
-// Write enters Toolwell into the client's file, and takes some entries out. The rest stays as it is written.
+// Write adds Toolwell's entry to the client's file, and removes the served entries. The rest of the file is
+// left as written.
 func (c Client) Write(to Target, served Served) (Written, error) {
 	path, remove := c.Path(), served.Keys
 	written := Written{Client: c.ID, File: path, Removed: remove}
@@ -101,7 +103,7 @@ func (c Client) Write(to Target, served Served) (Written, error) {
 		return written, err
 	}
 	servers := before.Object(c.Key)
-	entry, err := c.renewed(before, to, served.Variables)
+	entry, err := c.updatedEntry(before, to, served.Variables)
 	if err != nil {
 		return written, fmt.Errorf("%s: %w", path, err)
 	}
@@ -139,7 +141,8 @@ func backUp(path string, original []byte) (string, error) {
 	return file.Name(), errors.Join(err, file.Close())
 }
 
-// replace writes through a link, as into a repository of settings. The file may hold keys, so only its owner can read it.
+// replace follows a symbolic link, such as one into a dotfiles repository. The file may hold keys, so it is
+// made readable only by its owner.
 func replace(path string, text []byte) error {
 	linked, _ := filepath.EvalSymlinks(path)
 	return home.WriteFile(cmp.Or(linked, path), text)

@@ -10,7 +10,8 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
-// editJSON changes the servers under a key. Its caller checks the outcome.
+// editJSON sets Toolwell's entry among the servers under key, and removes the named entries. The caller must
+// verify the result.
 func editJSON(text []byte, key string, entry rawjson.Object, remove []string) []byte {
 	if len(bytes.TrimSpace(text)) == 0 {
 		text = []byte("{}")
@@ -34,7 +35,7 @@ func editJSON(text []byte, key string, entry rawjson.Object, remove []string) []
 	laidOut = strings.NewReplacer("\n    ", "\n"+strings.Repeat(step, 4), "\n  ", "\n"+strings.Repeat(step, 3), "\n", "\n"+step+step).Replace(laidOut)
 	member(servers, ServerName, "\n"+step, step).Value = hujson.Literal(laidOut)
 
-	// The comments before an entry that goes are kept, for the one after it.
+	// Comments before a removed entry are kept, and move to the next entry.
 	var kept []hujson.ObjectMember
 	var comments hujson.Extra
 	for _, m := range servers.Members {
@@ -51,7 +52,8 @@ func editJSON(text []byte, key string, entry rawjson.Object, remove []string) []
 	return root.Pack()
 }
 
-// member finds the value of a name, or adds an empty object as that. Margin starts the line of the object's last brace.
+// member returns the value of an object's member, adding an empty object if the name is absent. margin is the
+// line break and indentation before the object's closing brace, and step is one level of indentation.
 func member(object *hujson.Object, name, margin, step string) *hujson.Value {
 	for i, m := range slices.Backward(object.Members) {
 		if m.Name.Value.(hujson.Literal).String() == name {

@@ -11,8 +11,9 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// renewed returns Toolwell's entry for a file. What the user has set in an earlier one stays, its limits above all.
-func (c Client) renewed(file rawjson.Object, to Target, variables []string) (rawjson.Object, error) {
+// updatedEntry returns Toolwell's entry for a file. It keeps what the user set in an existing entry, above
+// all restrictions such as --read-only.
+func (c Client) updatedEntry(file rawjson.Object, to Target, variables []string) (rawjson.Object, error) {
 	entry, filters := file.Object(c.Key).Object(ServerName), file.Object("mcp")
 	if allowed := filters.Get("allowed"); allowed != nil && !slices.Contains(rawjson.Texts(allowed), ServerName) || slices.Contains(rawjson.Texts(filters.Get("excluded")), ServerName) {
 		return nil, errors.New(`its "mcp.allowed" or "mcp.excluded" would keep "toolwell" from starting; change that first`)
@@ -34,7 +35,7 @@ func (c Client) renewed(file rawjson.Object, to Target, variables []string) (raw
 	for _, member := range fresh {
 		entry = entry.With(member.Name, member.Value)
 	}
-	if c.ID == "codex" && variables != nil { // which passes on only those that are named
+	if c.ID == "codex" && variables != nil { // Codex passes a server only the variables that env_vars names
 		variables = slices.Compact(slices.Sorted(slices.Values(slices.Concat(variables, rawjson.Texts(entry.Get("env_vars"))))))
 		entry = entry.With("env_vars", rawjson.Marshal(variables))
 	}

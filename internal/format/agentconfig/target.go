@@ -11,12 +11,12 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Target is the Toolwell that a client is to reach, and what it is to see there.
+// Target says how a client reaches Toolwell, and which tools it sees.
 type Target struct {
-	// Command and Env start it over stdio.
+	// Command and Env start Toolwell over stdio.
 	Command string
 	Env     map[string]string
-	// Endpoint and Token reach it over HTTP.
+	// Endpoint and Token reach Toolwell over HTTP.
 	Endpoint, Token string
 
 	// Mode, unless empty, overrides the setting.
@@ -24,17 +24,17 @@ type Target struct {
 	ReadOnly bool
 }
 
-// YourToken stands in a snippet for a token that is not known.
+// YourToken is the placeholder in a snippet for a token that is not known.
 const YourToken = "YOUR_TOKEN"
 
-// ThisProgram returns a target that starts the running program with its home. The command is an
-// absolute path, since a desktop client has no shell's PATH.
+// ThisProgram returns a target that starts the running binary with the current home folder. The command is an
+// absolute path, since a desktop client does not have the shell's PATH.
 func ThisProgram() (Target, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return Target{}, err
 	}
-	// A link on the PATH outlasts an upgrade that moves the file behind it.
+	// Prefer a link on the PATH, which survives an upgrade that moves the binary.
 	if linked, err := exec.LookPath("toolwell"); err == nil && filepath.IsAbs(linked) && sameFile(linked, self) {
 		self = linked
 	}

@@ -15,13 +15,13 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
-// IsTOML goes by a file's name.
+// IsTOML reports whether a path has the extension .toml.
 func IsTOML(path string) bool { return strings.EqualFold(filepath.Ext(path), ".toml") }
 
 func fromTOML(path string, text []byte) ([]byte, error) {
 	var document map[string]any
 	err := toml.Unmarshal(text, &document)
-	if fault, ok := errors.AsType[*toml.DecodeError](err); ok { // whose text may quote a credential
+	if fault, ok := errors.AsType[*toml.DecodeError](err); ok { // its own message may quote a credential
 		line, column := fault.Position()
 		return nil, fmt.Errorf("%s:%d: not valid TOML at column %d: check the quotes, brackets and repeated keys there", path, line, column)
 	} else if err == nil {
@@ -38,11 +38,12 @@ func table(key string, entry rawjson.Object) []byte {
 	var values map[string]any
 	_ = rawjson.Unmarshal(entry.Value(), &values) // it is an object
 	text := bytes.NewBufferString("[" + key + "." + ServerName + "]\n")
-	_ = toml.NewEncoder(text).SetTablesInline(true).Encode(values) // what was JSON can be written
+	_ = toml.NewEncoder(text).SetTablesInline(true).Encode(values) // values decoded from JSON always encode
 	return text.Bytes()
 }
 
-// editTOML drops the lines of some servers, and appends Toolwell's table. Its caller checks the outcome.
+// editTOML removes the lines of the named servers and of Toolwell, and appends Toolwell's new table. The
+// caller must verify the result.
 func editTOML(text []byte, key string, entry rawjson.Object, remove []string) (edited []byte) {
 	parser := unstable.Parser{KeepComments: true}
 	parser.Reset(text)

@@ -70,8 +70,8 @@ func Parse(name string, data []byte) (File, error) {
 	return File{Integrations: integrations, Warnings: warnings}, nil
 }
 
-// shared is what the top level gives to every entry.
-type shared struct {
+// topLevel holds the file-wide values that apply to every entry.
+type topLevel struct {
 	folder       string
 	timeout      tool.Duration
 	excludeTools []string
@@ -83,7 +83,7 @@ func readServers(root node, folder string) []tool.Integration {
 		root.fail("must be an object, such as %s", example)
 		return nil
 	}
-	top := shared{folder: folder, timeout: tool.DefaultTimeout}
+	top := topLevel{folder: folder, timeout: tool.DefaultTimeout}
 	var lists []node
 	addList := func(n node) { lists = append(lists, n) }
 	root.readFields(fields{

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// maxBrackets bounds the depth to which the parser can recurse. Past its stack, Go would crash.
+// maxBrackets limits how deep the parser can recurse, since a stack overflow would crash the program.
 const maxBrackets = 100_000
 
 // document is a file's text, and the notes on what is wrong with it.
@@ -61,7 +61,7 @@ func parseDocument(name string, data []byte) (node, error) {
 	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxBrackets {
 		return node{}, fmt.Errorf("%s: the file has over %d objects and lists: check that it is the config file", name, maxBrackets)
 	}
-	// The parser wants a line break after a last comment.
+	// The parser needs a line break after a final comment.
 	root, err := hujson.Parse(append(text, '\n'))
 	switch {
 	case err == nil:
@@ -72,8 +72,8 @@ func parseDocument(name string, data []byte) (node, error) {
 	return node{}, doc.syntaxError(err)
 }
 
-// syntaxError rewords the parser's error, which has its position only as text, and quotes a bad
-// value whole even if that is a credential.
+// syntaxError rewords the parser's error, which gives its position only as text, and would quote a bad value
+// in full even if the value is a credential.
 func (d *document) syntaxError(err error) error {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		last := d.lineAt(len(bytes.TrimRight(d.text, " \t\r\n")))

@@ -18,12 +18,13 @@ type entry struct {
 	tool.Integration
 	inheritEnv []string
 	private    bool
-	// The fields whose meaning depends on others. Each is nil if absent.
+	// These fields are interpreted after all the others are read. Each pointer is nil if the field is absent.
+	// forCommand and forURL hold the given fields that suit only a command, or only a URL.
 	name, command, url, transport *node
 	forCommand, forURL            []node
 }
 
-func readEntry(n node, top shared) tool.Integration {
+func readEntry(n node, top topLevel) tool.Integration {
 	if n.kind() != '{' {
 		n.fail(`must be an object with "command" or "url"`)
 		return tool.Integration{}
@@ -83,7 +84,7 @@ func (e *entry) fields() fields {
 		"perClient":    into(&e.PerClient, node.boolean),
 		"priority":     into(&e.Priority, node.integer),
 		"protocol":     into(&e.Endpoint.Protocol, readProtocol),
-		// If the two disagree, off is the safer reading.
+		// If enabled and disabled disagree, off is the safer reading.
 		"enabled":  func(n node) { e.Enabled = n.boolean() && e.Enabled },
 		"disabled": func(n node) { e.Enabled = !n.boolean() && e.Enabled },
 	}
@@ -122,7 +123,8 @@ func (e *entry) asURL() {
 	warnUnused(e.forCommand, `only a server with "command" takes it; remove it`)
 }
 
-// warnUnused spares empty lists and objects, which some clients write for every server.
+// warnUnused warns about fields that have no effect, except for empty values, which some clients write for
+// every server.
 func warnUnused(nodes []node, why string) {
 	for _, n := range nodes {
 		if text, _ := n.scalar(); text != "" || len(n.children()) > 0 {
@@ -151,7 +153,7 @@ func (e *entry) checkTransport() {
 	}
 }
 
-// readName sets the name, and returns the id that the file has for the server.
+// readName sets the integration's name, and returns the server's name as the file spells it.
 func (e *entry) readName(n node) string {
 	id := n.key
 	if !n.keyed {
@@ -160,7 +162,8 @@ func (e *entry) readName(n node) string {
 			return ""
 		}
 		n = *e.name
-		if id = n.text(); n.kind() != '"' {
+		id = n.text()
+		if n.kind() != '"' {
 			return ""
 		}
 	}
@@ -175,8 +178,8 @@ func (e *entry) readName(n node) string {
 	return id
 }
 
-// exclusions joins the file's patterns and the entry's own. A pattern that spells the id of a
-// renamed server follows it, or the tools that it hid would be exposed.
+// exclusions joins the file's patterns and the entry's own. If the server was renamed, a pattern that starts
+// with its old id is repeated with the new name; otherwise the tools that it hid would be exposed.
 func exclusions(id, name string, top, own []string) []string {
 	patterns := slices.Clone(top)
 	for _, pattern := range top {

@@ -11,7 +11,7 @@ import (
 // SecretPrefix starts the name of a variable that stands for a stored secret.
 const SecretPrefix = "secret:"
 
-// Secret returns the reference to a stored secret, or "" for no name.
+// Secret returns the reference to a stored secret, or "" if name is empty.
 func Secret(name string) string {
 	if name == "" {
 		return ""
@@ -29,9 +29,9 @@ func (e *UnsetError) Error() string {
 	return fmt.Sprintf("the variable %s is not set: set it, or give a default with ${%[1]s:-value}", e.Name)
 }
 
-// Expand fills in ${NAME}, VS Code's ${env:NAME}, ${secret:NAME}, and ${NAME:-default}, whose default
-// serves for an unset or empty variable and may refer to others. A doubled $ makes a reference
-// literal, and any other $ stays as it is. Values are not expanded again.
+// Expand fills in ${NAME}, VS Code's ${env:NAME}, ${secret:NAME} and ${NAME:-default}. A default is used if
+// the variable is unset or empty, and may refer to other variables. A doubled $ makes a reference literal,
+// and any other $ stays as it is. Values are not expanded again.
 func Expand(text string, lookup func(name string) (string, bool)) (string, error) {
 	var out strings.Builder
 	for {
@@ -106,7 +106,7 @@ func (r reference) value(lookup func(string) (string, bool)) (string, error) {
 	return value, nil
 }
 
-// referenceHead matches a whole reference, or one with a default as far as its ":-".
+// referenceHead matches a whole reference or, if the reference has a default, the part up to its ":-".
 var referenceHead = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\$\{(?:input:[^${}]+\}|(?:env:)?(secret:[\w.-]+|[A-Za-z_]\w*)(?:\}|:-))`)
 })
@@ -135,7 +135,7 @@ func cutReference(text string) (before string, ref reference, after string, foun
 	}
 }
 
-// closingBrace returns the index of the first } that has no { of its own, or -1.
+// closingBrace returns the index of the first unmatched }, or -1.
 func closingBrace(text string) int {
 	depth := 0
 	for i, c := range text {
@@ -143,7 +143,8 @@ func closingBrace(text string) int {
 		case '{':
 			depth++
 		case '}':
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return i
 			}
 		}

@@ -53,7 +53,7 @@ func (n node) readFields(known fields, ignored []string) {
 	}
 }
 
-// isAnnotation spots $schema, and the keys that stand in for comments in plain JSON.
+// isAnnotation recognizes $schema, and the keys that people use as comments in plain JSON.
 func isAnnotation(key string) bool { return strings.IndexAny(key, "$_/#") == 0 || key == "comment" }
 
 func (f fields) advice(key string) string {

@@ -11,8 +11,8 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// node is a value and its place in a document. Reading it as the wrong type notes a fault and
-// gives a zero value, so that one pass finds every fault.
+// node is a value and its place in a document. Reading it as the wrong type records a fault and gives a zero
+// value, so that one pass finds every fault.
 type node struct {
 	doc    *document
 	value  hujson.ValueTrimmed
@@ -120,8 +120,8 @@ func (n node) duration() (d tool.Duration, ok bool) {
 	return d, true
 }
 
-// textMap reads an object of names and values, such as env. It never quotes a bad name, since
-// that is often a name and its secret value in one.
+// textMap reads an object of names and values, such as env. It never quotes a bad name, since a bad name is
+// often a name and its secret value joined together.
 func (n node) textMap(validName func(string) bool, nameRule string) map[string]string {
 	if n.kind() != '{' {
 		n.fail(`must be an object, such as {"NAME": "value"}`)

@@ -12,19 +12,20 @@ import (
 )
 
 var (
-	bareVariable = regexp.MustCompile(`\$([A-Za-z_]\w*)`)
-	editorsOwn   = regexp.MustCompile(`\$\{((input|file|config|command):[^}]*|workspaceFolder\w*)\}`)
-	placeInFile  = regexp.MustCompile(`(?m)^.*?:1: mcpServers\.`)
+	bareVariable   = regexp.MustCompile(`\$([A-Za-z_]\w*)`)
+	clientVariable = regexp.MustCompile(`\$\{((input|file|config|command):[^}]*|workspaceFolder\w*)\}`)
+	placeInFile    = regexp.MustCompile(`(?m)^.*?:1: mcpServers\.`)
 )
 
-// readEntry puts an entry into a config file of its own, so that its faults cost no other.
+// readEntry parses an entry as a config file of its own, so that a fault in it does not fail the other
+// entries.
 func (s source) readEntry(entry rawjson.Member, top rawjson.Object) Server {
 	server := Server{Key: entry.Name, From: []string{s.name}}
 	server.Name = entry.Name
 	fields := s.translate(rawjson.Members(entry.Value))
 	alone := rawjson.Object{{Name: "mcpServers", Value: rawjson.Object{{Name: entry.Name, Value: fields.Value()}}.Value()}}
 	for _, shared := range []string{"excludeTools", "defaultTimeout", "inheritEnv"} {
-		if s.client == "" { // a client's file means other things by them
+		if s.client == "" { // in a client's file these keys mean something else
 			alone = alone.With(shared, top.Get(shared))
 		}
 	}
@@ -34,7 +35,7 @@ func (s source) readEntry(entry rawjson.Member, top rawjson.Object) Server {
 		return server
 	}
 	server.Integration = file.Integrations[0]
-	// Such a server works on the folder that its agent is in.
+	// A server with the argument "." works on its agent's folder, so each agent needs its own process.
 	server.PerClient = server.PerClient || server.Endpoint.Dir == "" && slices.ContainsFunc(server.Endpoint.Args, func(arg string) bool { return arg != "" && filepath.Clean(arg) == "." })
 	for _, list := range []string{"includeTools", "enabled_tools"} {
 		if server.AllowedTools = append(server.AllowedTools, rawjson.Texts(fields.Get(list))...); fields.Get(list).Kind() == '[' && server.AllowedTools == nil {
@@ -45,7 +46,7 @@ func (s source) readEntry(entry rawjson.Member, top rawjson.Object) Server {
 		server.ExcludeTools = append(server.ExcludeTools, server.Name+"__"+name)
 	}
 	allowed := top.Object("mcp").Get("allowed")
-	switch own := editorsOwn.Find(entry.Value); {
+	switch own := clientVariable.Find(entry.Value); {
 	case !server.Enabled || slices.Contains(rawjson.Texts(top.Object("mcp").Get("excluded")), entry.Name) || allowed != nil && !slices.Contains(rawjson.Texts(allowed), entry.Name):
 		server.Skip = "it is switched off there"
 	case own != nil:
@@ -60,7 +61,7 @@ func (s source) readEntry(entry rawjson.Member, top rawjson.Object) Server {
 	return server
 }
 
-// translate rewrites what a client says in a way of its own.
+// translate rewrites a client's own dialect into the fields that package config reads.
 func (s source) translate(fields rawjson.Object) rawjson.Object {
 	rewrite := func(change func(string) string) {
 		fields = rawjson.Members(rawjson.Value(change(string(fields.Value()))))

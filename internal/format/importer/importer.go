@@ -19,10 +19,10 @@ import (
 // Server is one entry of a file.
 type Server struct {
 	tool.Integration
-	// Key is what the file calls it, and From names the programs that have it.
+	// Key is the server's name in the file, and From names the programs that are set up with it.
 	Key  string
 	From []string
-	// Skip says why it cannot be taken over.
+	// Skip says why the server cannot be imported, and is empty if it can.
 	Skip string
 	// Blocked and Allowed are the tools that were switched off and on.
 	Blocked, Allowed []string
@@ -37,7 +37,7 @@ type Found struct {
 	Notes []string
 }
 
-// Everywhere reads the user's own files of every program that is known. One that is broken is a note.
+// Everywhere reads the user-level file of every known program. A broken file is reported in Notes.
 func Everywhere() Found {
 	userHome, _ := os.UserHomeDir()
 	sources := []source{
@@ -58,13 +58,13 @@ func Everywhere() Found {
 	return found
 }
 
-// Client reads the user's own file of one.
+// Client reads the user-level file of one client.
 func Client(client agentconfig.Client) (found Found, err error) {
 	err = found.read(source{client.Name, client.Path(), client.ID})
 	return found, err
 }
 
-// File reads one file, in any of their formats, or the folder of mcpmaster.
+// File reads one file, in the format of any known program, or mcpmaster's folder.
 func File(path string) (found Found, err error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		path = filepath.Join(path, "config.json")
@@ -85,7 +85,7 @@ func File(path string) (found Found, err error) {
 	return found, err
 }
 
-// source is a file. Client is the id of the one whose dialect it is in, if any.
+// source is a file to read. client is the id of the client whose dialect the file uses, if any.
 type source struct{ name, path, client string }
 
 func (f *Found) read(s source) error {
@@ -128,7 +128,8 @@ func launches(e tool.Endpoint, program string) bool {
 	return base(run) == program
 }
 
-// Merged returns the servers with each once. A tool that one of its entries hides stays hidden.
+// Merged combines the entries that have the same endpoint into one server. A tool that any of them hides
+// stays hidden.
 func (f Found) Merged() (merged []Server) {
 	for _, s := range f.Servers {
 		at := slices.IndexFunc(merged, func(other Server) bool {
@@ -155,7 +156,7 @@ func (f Found) Merged() (merged []Server) {
 	return merged
 }
 
-// Rename takes the patterns that spell its name along.
+// Rename renames the server, and updates the patterns in ExcludeTools that start with its old name.
 func (s *Server) Rename(name string) {
 	s.ExcludeTools = slices.Clone(s.ExcludeTools)
 	for i, pattern := range s.ExcludeTools {

@@ -13,7 +13,7 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// readMcpmaster leaves OAuth tokens behind, since a refresh token that two programs use is revoked.
+// readMcpmaster does not import OAuth tokens, since providers revoke a refresh token that two programs use.
 func (f *Found) readMcpmaster(s source, top rawjson.Object) error {
 	secrets, err := agentconfig.Read(filepath.Join(filepath.Dir(s.path), "secrets.json"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -25,7 +25,7 @@ func (f *Found) readMcpmaster(s source, top rawjson.Object) error {
 		server := Server{Integration: tool.NewIntegration(), Key: fields.Text("name"), From: []string{s.name}}
 		server.Name, server.Type = tool.NameFrom(server.Key), tool.Type(fields.Text("type"))
 		server.ReadOnly, server.HideNewTools = fields.Bool("readOnly"), fields.Bool("hideNewTools")
-		server.Endpoint = masterEndpoint(fields, secrets.Object(fields.Text("id")))
+		server.Endpoint = mcpmasterEndpoint(fields, secrets.Object(fields.Text("id")))
 		if top.Bool("allowPrivateNetwork") && server.Type != tool.Stdio {
 			server.Reach = tool.Private
 		}
@@ -46,7 +46,7 @@ func (f *Found) readMcpmaster(s source, top rawjson.Object) error {
 	return nil
 }
 
-func masterEndpoint(fields, secrets rawjson.Object) tool.Endpoint {
+func mcpmasterEndpoint(fields, secrets rawjson.Object) tool.Endpoint {
 	e := tool.Endpoint{Command: config.Literal(fields.Text("command")), URL: config.Literal(fields.Text("url"))}
 	for _, arg := range rawjson.Texts(fields.Get("args")) {
 		e.Args = append(e.Args, config.Literal(arg))
@@ -74,7 +74,7 @@ func masterEndpoint(fields, secrets rawjson.Object) tool.Endpoint {
 		e.Auth = tool.Auth{Scheme: scheme, Token: credential(auth.Text("env"), secrets.Text("token")), Header: cmp.Or(auth.Text("header"), "X-API-Key")}
 	case tool.OAuth2:
 		e.Auth = tool.Auth{Scheme: scheme, Token: credential(auth.Text("clientSecretEnv"), secrets.Object("oauth2").Text("clientSecret"))}
-		_ = rawjson.Unmarshal(auth.Value(), &e.Auth.OAuth) // its names are ours, and adding checks them
+		_ = rawjson.Unmarshal(auth.Value(), &e.Auth.OAuth) // the field names match ours, and the values are checked when the integration is added
 	}
 	return e
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Conceal takes the credentials out of an integration's endpoint. A reference to a secret stands in
-// the place of each, such as ${secret:github.token}, and the texts that they replace are returned by name.
-// No name is one that the endpoint uses already, or one of those that are taken.
+// Conceal replaces each credential in an integration's endpoint with a reference to a secret, such as
+// ${secret:github.token}, and returns the credentials by secret name. It avoids the names in taken, and names
+// that the endpoint already refers to.
 func Conceal(integration string, e tool.Endpoint, taken ...string) (_ tool.Endpoint, secrets map[string]string) {
 	credentials, secrets := redact.Credentials(e, nil), map[string]string{}
 	slices.SortStableFunc(credentials, func(a, b string) int { return len(b) - len(a) })
@@ -56,7 +56,7 @@ func Conceal(integration string, e tool.Endpoint, taken ...string) (_ tool.Endpo
 	return e, secrets
 }
 
-// Concealed is [Conceal] without the values.
+// Concealed is [Conceal] for callers that need only the endpoint.
 func Concealed(integration string, e tool.Endpoint) tool.Endpoint {
 	e, _ = Conceal(integration, e)
 	return e

@@ -15,10 +15,10 @@ import (
 	"github.com/toolwell/toolwell/internal/search"
 )
 
-// maxValues bounds what aliases can make of a document.
+// maxValues limits the size of a document after its YAML aliases are expanded.
 const maxValues = 200_000
 
-// source is where a document stands, and where its faults go.
+// source tracks the file and lines of one document, and collects its faults.
 type source struct {
 	File   File
 	faults *Faults
@@ -27,18 +27,18 @@ type source struct {
 	values int
 }
 
-// Fail notes a fault of a field, at its line or at that of the nearest one around it that was
-// written. A field has at most one. The text must quote no value that may be a credential.
+// Fail records a fault in a field, at the field's line or, if the field is absent, at the nearest enclosing
+// field's. Only a field's first fault is kept. The text must not quote a value that may be a credential.
 func (s *source) Fail(field, format string, args ...any) {
 	if slices.ContainsFunc(s.failed, func(failed string) bool { return field == failed || strings.HasPrefix(field, failed+".") }) {
 		return
 	}
-	around := field
-	for s.lines[around] == 0 && around != "" {
-		around = around[:max(0, strings.LastIndexAny(around, ".["))]
+	enclosing := field
+	for s.lines[enclosing] == 0 && enclosing != "" {
+		enclosing = enclosing[:max(0, strings.LastIndexAny(enclosing, ".["))]
 	}
 	s.failed = append(s.failed, field)
-	s.faults.all = append(s.faults.all, fault{s.File.Name, field, fmt.Sprintf(format, args...), s.lines[around]})
+	s.faults.all = append(s.faults.all, fault{s.File.Name, field, fmt.Sprintf(format, args...), s.lines[enclosing]})
 }
 
 // Sound reports whether the document has no fault so far.
@@ -47,8 +47,8 @@ func (s *source) Sound() bool { return s.failed == nil }
 // Has reports whether a field was written.
 func (s *source) Has(field string) bool { return s.lines[field] != 0 }
 
-// decode fills a struct by its json tags. It is ours since the library's stops at some faults, and
-// names no field. A null leaves the default.
+// decode fills a struct by its json tags. The YAML library's decoder is not used because it stops at some
+// faults and does not name the field. A null leaves the default.
 func (s *source) decode(node *yaml.Node, field string, into any) {
 	s.fill(node, field, reflect.ValueOf(into).Elem())
 }
@@ -90,7 +90,8 @@ func (s *source) fill(node *yaml.Node, field string, into reflect.Value) {
 }
 
 func (s *source) count() bool {
-	if s.values++; s.values > maxValues {
+	s.values++
+	if s.values > maxValues {
 		s.Fail("", "the document has over %d values, with what its aliases repeat", maxValues)
 	}
 	return s.values <= maxValues
@@ -104,10 +105,12 @@ func fillScalar(node *yaml.Node, into reflect.Value) (problem string) {
 		}
 		return ""
 	}
-	switch number, err := strconv.ParseFloat(text, 64); into.Kind() {
+	number, err := strconv.ParseFloat(text, 64)
+	switch into.Kind() {
 	case reflect.Bool:
 		value, known := map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}[strings.ToLower(text)]
-		if into.SetBool(value); !known {
+		into.SetBool(value)
+		if !known {
 			return "must be true or false"
 		}
 	case reflect.Int:
@@ -155,7 +158,8 @@ func (s *source) fillMapping(node *yaml.Node, field string, into reflect.Value) 
 	}
 }
 
-// pairs returns a mapping's keys and values, after those that it merges in with <<.
+// pairs returns a mapping's keys and values. Pairs merged in with << come first, so that the mapping's own
+// override them.
 func (s *source) pairs(node *yaml.Node, field string) [][2]*yaml.Node {
 	var merged, own [][2]*yaml.Node
 	seen := map[string]int{}

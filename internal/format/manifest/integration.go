@@ -15,16 +15,17 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Integration is one as a manifest of either kind defines it.
+// Integration is an integration as defined by a manifest of kind Integration or MCPClient.
 type Integration struct {
 	tool.Integration
-	// Policy is nil if the manifest leaves it as it is.
+	// Policy is nil if the manifest has none, which leaves the stored policy unchanged.
 	Policy *Policy
-	// Fields gives, for some secrets, the field that names them.
+	// Fields maps a secret's name to the manifest field that names it, for error messages.
 	Fields map[string]string
 }
 
-// Policy is what the user has decided about an integration's tools, by their upstream's names.
+// Policy is what the user has decided about an integration's tools. Tools go by the upstream's names for
+// them.
 type Policy struct {
 	ReadOnly     bool                    `json:"readOnly,omitzero"`
 	HideNewTools bool                    `json:"hideNewTools,omitzero"`
@@ -83,7 +84,7 @@ func newIntegration(m tool.Metadata) tool.Integration {
 	return in
 }
 
-// fieldsOfTypes are those that only some types have.
+// fieldsOfTypes lists the spec fields that only some types of integration have.
 var fieldsOfTypes = map[tool.Type][]string{
 	tool.Stdio:   {"command", "args", "env", "cwd", "protocol", "perClient"},
 	tool.MCP:     {"url", "headers", "auth", "privateNetwork", "perUser", "transport", "protocol", "perClient"},
@@ -105,9 +106,11 @@ func (s *source) readIntegration(metadata tool.Metadata, node *yaml.Node) *Integ
 		Command: spec.Command, Args: spec.Args, Env: spec.Env, URL: spec.URL, BaseURL: spec.BaseURL, Origins: spec.Origins, Headers: spec.Headers,
 		SSE: spec.Transport == "sse", Protocol: spec.Protocol, Auth: s.readAuth(spec.Auth),
 	}
-	switch e := &in.Endpoint; {
+	e := &in.Endpoint
+	switch {
 	case spec.Type == tool.Stdio:
-		if in.Reach, e.Dir = tool.Public, spec.Cwd; !filepath.IsAbs(e.Dir) && !strings.HasPrefix(e.Dir, "${") {
+		in.Reach, e.Dir = tool.Public, spec.Cwd
+		if !filepath.IsAbs(e.Dir) && !strings.HasPrefix(e.Dir, "${") {
 			e.Dir = filepath.Join(config.Literal(s.File.Dir), e.Dir)
 		}
 	case spec.Document != "":
@@ -120,7 +123,8 @@ func (s *source) readIntegration(metadata tool.Metadata, node *yaml.Node) *Integ
 	return &Integration{Integration: in, Policy: spec.Policy, Fields: map[string]string{spec.Auth.Secret: "spec.auth.secret"}}
 }
 
-// reachOf allows loopback for a URL that the user has written so.
+// reachOf returns the addresses that a URL may reach. Without privateNetwork, loopback is allowed only if the
+// user wrote a loopback URL.
 func reachOf(privateNetwork bool) tool.Reach {
 	if privateNetwork {
 		return tool.Private
@@ -129,7 +133,7 @@ func reachOf(privateNetwork bool) tool.Reach {
 }
 
 func (s *source) checkIntegration(spec *integrationSpec) {
-	spec.Type = tool.Type(s.choose("spec.type", string(spec.Type), "stdio", "mcp", "openapi", "graphql"))
+	spec.Type = tool.Type(s.checkChoice("spec.type", string(spec.Type), "stdio", "mcp", "openapi", "graphql"))
 	own := fieldsOfTypes[spec.Type]
 	for _, fields := range fieldsOfTypes {
 		for _, field := range fields {
@@ -159,10 +163,10 @@ func (s *source) checkIntegration(spec *integrationSpec) {
 		}
 	}
 	if spec.Transport != "" {
-		spec.Transport = s.choose("spec.transport", spec.Transport, "http", "sse")
+		spec.Transport = s.checkChoice("spec.transport", spec.Transport, "http", "sse")
 	}
 	if spec.Protocol != "" {
-		s.choose("spec.protocol", spec.Protocol, mcpwire.Revisions...)
+		s.checkChoice("spec.protocol", spec.Protocol, mcpwire.Revisions...)
 	}
 	if spec.Timeout <= 0 {
 		s.Fail("spec.timeout", "must be more than 0")
@@ -173,9 +177,9 @@ func (s *source) readAuth(spec authSpec) tool.Auth {
 	if spec == (authSpec{}) {
 		return tool.Auth{}
 	}
-	scheme := tool.Scheme(s.choose("spec.auth.type", string(spec.Type), "bearer", "api_key", "basic", "oauth2"))
+	scheme := tool.Scheme(s.checkChoice("spec.auth.type", string(spec.Type), "bearer", "api_key", "basic", "oauth2"))
 	auth := tool.Auth{Scheme: scheme, Token: cmp.Or(config.Secret(spec.Secret), spec.Token), Header: spec.Header, Query: spec.Query, OAuth: spec.OAuth}
-	s.secretName("spec.auth.secret", spec.Secret)
+	s.checkSecretName("spec.auth.secret", spec.Secret)
 	switch {
 	case spec.Token != "" && (spec.Secret != "" || config.Variables(spec.Token) == nil):
 		s.Fail("spec.auth.token", "must refer to a variable, as ${NAME}, in place of secret; a credential is never written in a manifest")

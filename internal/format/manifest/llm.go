@@ -14,13 +14,14 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// The rounds of tool calls in one prompt.
+// The default and the limit for the rounds of tool calls in one prompt.
 const (
 	defaultRounds = 20
 	mostRounds    = 100
 )
 
-// llmSpec takes the model under config.prompt or directly under config, since manifests have both.
+// llmSpec accepts the model under config.prompt or directly under config, since existing manifests use both
+// forms.
 type llmSpec struct {
 	Config struct {
 		llm.Defaults
@@ -56,12 +57,13 @@ func (s *source) readLLMClient(metadata tool.Metadata, node *yaml.Node) *llm.Cli
 	if spec.ToolMode == "" {
 		field = "spec.config.toolMode"
 	}
-	c.ToolMode = tool.Mode(s.choose(field, cmp.Or(spec.ToolMode, spec.Config.ToolMode, "all"), "all", "execute"))
-	s.between("spec.maxToolRounds", c.MaxRounds, 1, mostRounds)
+	c.ToolMode = tool.Mode(s.checkChoice(field, cmp.Or(spec.ToolMode, spec.Config.ToolMode, "all"), "all", "execute"))
+	s.checkRange("spec.maxToolRounds", c.MaxRounds, 1, mostRounds)
 	return c
 }
 
-// PromptField names a field of an LLMClient's model, in the place where this document has it.
+// PromptField returns the path of a field of an LLMClient's model, in whichever of the two forms this
+// document uses.
 func (s *source) PromptField(name string) string {
 	if s.Has("spec.config." + name) {
 		return "spec.config." + name
@@ -87,15 +89,15 @@ func (s *source) readProvider(metadata tool.Metadata, node *yaml.Node) *llm.Prov
 	if address, err := tool.ParseURL(spec.BaseURL); err != nil || address.User != nil || strings.ContainsAny(spec.BaseURL, "?#") {
 		s.Fail("spec.baseUrl", "must be the URL of an OpenAI-compatible API, such as https://api.openai.com/v1, with no key or query in it")
 	}
-	s.secretName("spec.secret", spec.Secret)
+	s.checkSecretName("spec.secret", spec.Secret)
 	return &llm.Provider{Metadata: metadata, URL: strings.TrimSuffix(spec.BaseURL, "/"), Secret: spec.Secret, Reach: reachOf(spec.PrivateNetwork)}
 }
 
-// Workspace is what belongs to no one resource.
+// Workspace holds the settings and rules, which apply to the whole workspace.
 type Workspace struct {
-	// Settings are named and written as on the command line. Those that are left out stay.
+	// Settings are named and written as on the command line. A setting that is left out keeps its value.
 	Settings map[string]string `json:"settings,omitempty"`
-	// Rules, unless nil, are all the rules.
+	// Rules, unless nil, replace all the workspace's rules.
 	Rules []string `json:"rules,omitzero"`
 }
 

@@ -18,7 +18,7 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// MaxSize is the limit of one file, with any spec that is written into it.
+// MaxSize limits the size of one file, including any API spec inlined in it.
 const MaxSize = 32 << 20
 
 // The API versions.
@@ -39,7 +39,7 @@ const (
 	KindLLMClient   Kind = "LLMClient"
 )
 
-// Kinds are in the order in which they are applied: each may name those before it.
+// Kinds are in the order in which they are applied: a kind may refer to the kinds before it.
 var Kinds = []Kind{KindWorkspace, KindProvider, KindMCPClient, KindIntegration, KindLLMClient}
 
 // ParseKind reads a kind as people type it: in any case, and as a plural too.
@@ -52,7 +52,7 @@ func ParseKind(text string) (Kind, error) {
 	return "", tool.Errorf(tool.Invalid, "%.40q is not a kind: use mcpclient, integration, llmclient, provider or workspace. `toolwell info` describes a tool, and `toolwell descriptions` rewrites descriptions", text)
 }
 
-// APIVersion is the one that a kind is written with.
+// APIVersion returns the apiVersion that a kind is written with.
 func (k Kind) APIVersion() string {
 	if k == KindMCPClient || k == KindLLMClient {
 		return Smarter
@@ -68,7 +68,8 @@ type File struct {
 	Text string `json:"text"`
 }
 
-// Resource is one document. Of its parts, the one that goes with its kind is set.
+// Resource is one document. Only the pointer field that matches its Kind is set; an MCPClient sets
+// Integration.
 type Resource struct {
 	Kind Kind
 	Name string
@@ -81,7 +82,7 @@ type Resource struct {
 	*source
 }
 
-// Faults is all that is wrong with some files, each as "file:line: field: text".
+// Faults collects everything that is wrong with some files, each fault as "file:line: field: text".
 type Faults struct{ all []fault }
 
 type fault struct {
@@ -89,7 +90,7 @@ type fault struct {
 	line              int
 }
 
-// Err returns them all as one error, or nil if there are none.
+// Err returns the faults as one error, or nil if there are none.
 func (f *Faults) Err() error {
 	const shown = 100
 	slices.SortStableFunc(f.all, func(a, b fault) int { return cmp.Or(cmp.Compare(a.file, b.file), a.line-b.line) })
@@ -105,8 +106,9 @@ func (f *Faults) Err() error {
 	return tool.Errorf(tool.Invalid, "nothing was changed, since the manifests have faults:\n%s", strings.Join(lines, "\n"))
 }
 
-// Parse reads every document of some files, in the order in which to apply them. One with faults is
-// returned too if its kind and name are known, so that what refers to it has no further ones.
+// Parse reads every document of some files, and returns the resources in the order in which to apply them. A
+// resource with faults is returned too if its kind and name are known, so that references to it cause no
+// further faults.
 func Parse(files []File) ([]Resource, *Faults) {
 	var resources []Resource
 	faults, first := &Faults{}, map[string]Resource{}
@@ -131,7 +133,8 @@ func Parse(files []File) ([]Resource, *Faults) {
 	return resources, faults
 }
 
-// group is its kind, except that integrations keep their order whichever way they are written.
+// group is the key that resources are sorted by. MCPClients and Integrations share one, so that they keep
+// their written order.
 func (r Resource) group() Kind {
 	if r.Integration != nil {
 		return ""
@@ -141,7 +144,7 @@ func (r Resource) group() Kind {
 
 var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
 
-// documents returns those of a file that are not empty. A list, as `get -o json` prints, holds several.
+// documents returns a file's non-empty documents. A list, as `get -o json` prints, counts as several.
 func documents(file File, faults *Faults) (nodes []*yaml.Node) {
 	if len(file.Text) > MaxSize {
 		faults.all = append(faults.all, fault{file: file.Name, line: 1, text: fmt.Sprintf("the file is over the limit of %d MiB", MaxSize>>20)})
@@ -189,7 +192,8 @@ func read(s *source, node *yaml.Node) Resource {
 		s.Fail("apiVersion", "must be %s for the kind %s", r.Kind.APIVersion(), r.Kind)
 	}
 	metadata := s.checkMetadata(r.Kind, document.Metadata)
-	switch r.Name = metadata.Name; r.Kind {
+	r.Name = metadata.Name
+	switch r.Kind {
 	case KindMCPClient:
 		r.Integration = s.readMCPClient(metadata, document.Spec)
 	case KindIntegration:

@@ -64,7 +64,8 @@ func (s *source) readMCPClient(metadata tool.Metadata, node *yaml.Node) *Integra
 	for name, value := range c.Headers {
 		in.Endpoint.Headers[name] = config.Literal(value)
 	}
-	switch token := config.Secret(c.Credentials); {
+	token := config.Secret(c.Credentials)
+	switch {
 	case c.AuthType == "api_key":
 		in.Endpoint.Auth = tool.Auth{Scheme: tool.APIKey, Header: c.APIKeyHeader, Token: token}
 	case c.Credentials != "":
@@ -82,38 +83,39 @@ func (s *source) checkMCPConfig(c *mcpConfig) {
 	if strings.EqualFold(strings.TrimSpace(c.Transport), "stdio") {
 		s.Fail(at+"transport", "stdio is not allowed, since an MCPClient is a remote server; for a command, use the kind Integration")
 	}
-	c.Transport = s.choose(at+"transport", c.Transport, "http", "sse")
+	c.Transport = s.checkChoice(at+"transport", c.Transport, "http", "sse")
 	if c.EndpointURL = strings.TrimSpace(c.EndpointURL); c.EndpointURL == "" {
 		s.Fail(at+"endpointUrl", "is required")
 	} else if !tool.IsSecureURL(c.EndpointURL) {
 		s.Fail(at+"endpointUrl", "must be an https URL (http only on loopback), with no user, password or #fragment")
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Headers)) {
-		if s.headerName(at+"headers."+name, name); len(c.Headers[name]) > maxHeaderValue || !httpguts.ValidHeaderFieldValue(c.Headers[name]) {
+		s.checkHeaderName(at+"headers."+name, name)
+		if len(c.Headers[name]) > maxHeaderValue || !httpguts.ValidHeaderFieldValue(c.Headers[name]) {
 			s.Fail(at+"headers."+name, "must be one line of at most %d characters", maxHeaderValue)
 		}
 	}
 	if len(c.Headers) > maxHeaders {
 		s.Fail(at+"headers", "may have at most %d", maxHeaders)
 	}
-	s.headerName(at+"apiKeyHeader", c.APIKeyHeader)
-	s.between(at+"timeout", c.Timeout, 1, 120)
-	s.between(at+"cacheTtl", c.CacheTTL, 0, 86_400)
+	s.checkHeaderName(at+"apiKeyHeader", c.APIKeyHeader)
+	s.checkRange(at+"timeout", c.Timeout, 1, 120)
+	s.checkRange(at+"cacheTtl", c.CacheTTL, 0, 86_400)
 	if c.Priority < 0 {
 		s.Fail(at+"priority", "must be 0 or more")
 	}
 	c.AllowedTools, c.AllowedResources = s.globs(at+"allowedTools", c.AllowedTools), s.globs(at+"allowedResources", c.AllowedResources)
 
-	c.AuthType, c.Credentials = s.choose(at+"authType", c.AuthType, "none", "api_key", "bearer_token", "oauth2"), strings.TrimSpace(c.Credentials)
+	c.AuthType, c.Credentials = s.checkChoice(at+"authType", c.AuthType, "none", "api_key", "bearer_token", "oauth2"), strings.TrimSpace(c.Credentials)
 	if c.AuthType == "none" && c.Credentials != "" {
 		s.Fail(at+"credentials", "must be left out while authType is none")
 	} else if c.Credentials == "" && (c.AuthType == "api_key" || c.AuthType == "bearer_token") {
 		s.Fail(at+"credentials", "is required for the authType %s: give the name of a stored secret", c.AuthType)
 	}
-	s.secretName(at+"credentials", c.Credentials)
+	s.checkSecretName(at+"credentials", c.Credentials)
 }
 
-func (s *source) headerName(field, name string) {
+func (s *source) checkHeaderName(field, name string) {
 	if lower := strings.ToLower(name); slices.Contains(reservedHeaders, lower) || strings.HasPrefix(lower, "mcp-") {
 		s.Fail(field, "the header %s is reserved; a credential goes in a secret, named by credentials", name)
 	} else if len(name) > maxHeaderName || !httpguts.ValidHeaderFieldName(name) {
@@ -123,7 +125,7 @@ func (s *source) headerName(field, name string) {
 
 func mcpClientSpecOf(in Integration) mcpClientSpec {
 	spec := mcpClientSpec{Policy: in.Policy}
-	_ = rawjson.Unmarshal(in.Declared.MCPClient, &spec.Config) // it was written from one
+	_ = rawjson.Unmarshal(in.Declared.MCPClient, &spec.Config) // it was marshalled from an mcpConfig
 	spec.Config.IsActive = in.Enabled
 	return spec
 }

@@ -17,16 +17,16 @@ const (
 	maxAnnotation  = 2048
 )
 
-func lazily(expression string) func() *regexp.Regexp {
+func lazyRegexp(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
 var (
-	wordBreak = lazily(`([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z])|[\s-]+`)
-	semver    = lazily(`^(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?$`)
+	wordBreak = lazyRegexp(`([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z])|[\s-]+`)
+	semver    = lazyRegexp(`^(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?$`)
 )
 
-// SnakeCase gives a name as an MCPClient or an LLMClient has it.
+// SnakeCase converts a name to the form in which the names of MCPClients and LLMClients are stored.
 func SnakeCase(name string) string {
 	return strings.ToLower(wordBreak().ReplaceAllString(strings.TrimSpace(name), "${1}${3}_${2}${4}"))
 }
@@ -56,27 +56,27 @@ func (s *source) checkMetadata(kind Kind, m tool.Metadata) tool.Metadata {
 	return m
 }
 
-func (s *source) between(field string, value, least, most int) {
+func (s *source) checkRange(field string, value, least, most int) {
 	if value < least || value > most {
 		s.Fail(field, "must be from %d to %d", least, most)
 	}
 }
 
-// choose returns a value in lower case, which must be one of some.
-func (s *source) choose(field, value string, choices ...string) string {
+// checkChoice returns value in lower case, and records a fault unless it is one of the choices.
+func (s *source) checkChoice(field, value string, choices ...string) string {
 	if value = strings.ToLower(strings.TrimSpace(value)); !slices.Contains(choices, value) {
 		s.Fail(field, "must be %s or %s", strings.Join(choices[:len(choices)-1], ", "), choices[len(choices)-1])
 	}
 	return value
 }
 
-func (s *source) secretName(field, name string) {
+func (s *source) checkSecretName(field, name string) {
 	if name != "" && tool.CheckSecretName(name) != nil {
 		s.Fail(field, "must be the name of a stored secret, never its value; `toolwell secret set NAME` stores one")
 	}
 }
 
-// globs returns patterns trimmed, and each once.
+// globs checks patterns, and returns them trimmed and without duplicates.
 func (s *source) globs(field string, given []string) []string {
 	kept := given[:0:0]
 	for i, glob := range given {

@@ -26,7 +26,7 @@ func OfIntegration(in Integration) Resource {
 	return Resource{Kind: KindIntegration, Name: in.Name, Integration: &in}
 }
 
-// Document writes a resource.
+// Document converts a resource to its written form.
 func (r Resource) Document() Document {
 	metadata := tool.Metadata{Name: r.Name}
 	if in := r.Integration; in != nil {

@@ -9,7 +9,7 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Settings are a workspace's. Their JSON form is stored: add fields, but never rename one.
+// Settings are the settings of one workspace. Their JSON form is stored: add fields, but never rename one.
 type Settings struct {
 	Mode           tool.Mode `json:"tools"`
 	PrivateNetwork bool      `json:"privateNetwork"`
