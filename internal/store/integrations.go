@@ -18,12 +18,13 @@ type Integration struct {
 	Added, Modified int64
 }
 
-// IntegrationNames returns those of all the integrations.
+// IntegrationNames returns the names of all the integrations.
 func (w *Workspace) IntegrationNames(ctx context.Context) ([]string, error) {
-	return collect(ctx, w.db, itself[string], `SELECT name FROM integrations WHERE workspace = $1`, w.Name)
+	return collect(ctx, w.db, singleColumn[string], `SELECT name FROM integrations WHERE workspace = $1`, w.Name)
 }
 
-// Integrations returns those that have changed since a revision, in the order in which they were added.
+// Integrations returns the integrations that have changed since a revision, in the order in which they were
+// added.
 func (w *Workspace) Integrations(ctx context.Context, since int64) ([]Integration, error) {
 	fields := func(i *Integration) []any {
 		return []any{&i.Name, &i.Owner, &i.ID, &i.Definition, &i.Endpoint, &i.Listing, &i.Notes, &i.Added, &i.Modified}
@@ -35,7 +36,7 @@ func (w *Workspace) Integrations(ctx context.Context, since int64) ([]Integratio
 		WHERE integrations.workspace = $1 AND revision > $2 ORDER BY id`, w.Name, since)
 }
 
-// PutIntegration adds or replaces an integration, with the paths that are new to it.
+// PutIntegration adds or replaces an integration, and stores its newly assigned paths.
 func (w *Workspace) PutIntegration(ctx context.Context, in Integration, paths []Path) error {
 	return w.transact(ctx, func(tx *sql.Tx) error {
 		if _, err := tx.ExecContext(ctx, `
@@ -64,21 +65,22 @@ func (w *Workspace) DeleteIntegration(ctx context.Context, name string) error {
 	return err
 }
 
-// Contact is how the attempts to list an integration went.
+// Contact is the outcome of the latest attempts to list an integration's tools.
 type Contact struct {
-	// Connected is the time of the last that worked, in milliseconds since 1970, or 0.
+	// Connected is the time of the last successful attempt, in milliseconds since 1970, or 0.
 	Connected int64
-	// Failure is that of a later one.
+	// Failure is the error of the last attempt, or empty if it succeeded.
 	Failure string
 }
 
-// Contact returns that of an integration.
+// Contact returns an integration's [Contact].
 func (w *Workspace) Contact(ctx context.Context, name string) (c Contact, err error) {
 	err = w.db.QueryRowContext(ctx, `SELECT connected_at, failure FROM integrations WHERE workspace = $1 AND name = $2`, w.Name, name).Scan(&c.Connected, &c.Failure)
 	return c, err
 }
 
-// PutContact notes why an integration could not be listed or, with no failure, that it just was.
+// PutContact records an attempt to list an integration. An empty failure records a success at the current
+// time.
 func (w *Workspace) PutContact(ctx context.Context, name, failure string) error {
 	_, err := w.db.ExecContext(ctx, `
 		UPDATE integrations SET failure = $3, connected_at = CASE WHEN $3 = '' THEN $4 ELSE connected_at END WHERE workspace = $1 AND name = $2`,

@@ -12,10 +12,10 @@ import (
 	"github.com/riverqueue/river/rivermigrate"
 )
 
-// Jobs is the work that one of the replicas does for each workspace, once in each period.
+// Jobs is the periodic work for each workspace. Only one replica runs each job.
 type Jobs struct {
 	Period time.Duration
-	// Refresh lists the integrations whose catalogs are cached.
+	// Refresh lists anew the tools of the integrations whose catalogs are cached.
 	Refresh func(ctx context.Context, workspace string) error
 	Log     *slog.Logger
 }
@@ -50,7 +50,7 @@ func (s *Store) RunJobs(ctx context.Context, jobs Jobs) (stop func(), err error)
 		}
 		return w.Evict(ctx)
 	}))
-	// Each new leader begins with a sweep, which is dropped if the period has had one.
+	// Each newly elected leader enqueues a sweep, which is dropped if this period has already had one.
 	once := &river.InsertOpts{UniqueOpts: river.UniqueOpts{ByPeriod: jobs.Period}, MaxAttempts: 3}
 	client, err := river.NewClient(riverpgxv5.New(s.postgres.pool), &river.Config{
 		Workers: workers, Logger: jobs.Log, JobTimeout: 30 * time.Minute,
@@ -68,7 +68,8 @@ func (s *Store) RunJobs(ctx context.Context, jobs Jobs) (stop func(), err error)
 	}, err
 }
 
-// sweep spreads the jobs of all workspaces over a part of the period, so that no upstream is asked by all at once.
+// sweep enqueues the jobs of every workspace, spread over a sixth of the period so that they do not all hit
+// an upstream at once.
 func (s *Store) sweep(ctx context.Context, period time.Duration) error {
 	workspaces, err := s.Workspaces(ctx)
 	if err != nil || workspaces == nil {

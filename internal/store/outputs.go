@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Outputs are evicted when they are this old, or when newer ones of the workspace fill this size.
+// An output is evicted at MaxOutputAge, or once the workspace's newer outputs fill MaxOutputSize.
 const (
 	MaxOutputAge  = 7 * 24 * time.Hour
 	MaxOutputSize = 256 << 20

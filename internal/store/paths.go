@@ -8,10 +8,10 @@ import (
 	"strings"
 )
 
-// Path ties a path to a tool for good.
+// Path is the permanent assignment of a path to a tool.
 type Path struct{ Path, Integration, Tool string }
 
-// Paths returns those that were given out since a revision.
+// Paths returns the paths that were assigned since a revision.
 func (w *Workspace) Paths(ctx context.Context, since int64) (paths []Path, err error) {
 	type row struct {
 		first  Path
@@ -33,7 +33,8 @@ func (w *Workspace) Paths(ctx context.Context, since int64) (paths []Path, err e
 	return paths, err
 }
 
-// putPaths adds some that are all of one integration.
+// putPaths stores paths that all belong to one integration, as one row: the first path in its columns, and
+// the rest as lines in the column others.
 func (w *Workspace) putPaths(ctx context.Context, tx *sql.Tx, paths []Path) error {
 	if len(paths) == 0 {
 		return nil

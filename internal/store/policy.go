@@ -7,7 +7,7 @@ import (
 
 // Rules returns the rules that block tools.
 func (w *Workspace) Rules(ctx context.Context) ([]string, error) {
-	return collect(ctx, w.db, itself[string], `SELECT rule FROM rules WHERE workspace = $1`, w.Name)
+	return collect(ctx, w.db, singleColumn[string], `SELECT rule FROM rules WHERE workspace = $1`, w.Name)
 }
 
 // PutPolicy replaces the rules, and the notes of some integrations, in one step.

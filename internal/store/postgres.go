@@ -17,19 +17,21 @@ import (
 const (
 	connectTimeout = 5 * time.Second
 	channel        = "toolwell"
-	// A silent listener asks this often whether its connection still stands, and one that is lost tries again this often.
+	// listenerPing is how often an idle listener checks its connection, and listenerRetry how often a
+	// disconnected listener tries to reconnect.
 	listenerPing  = 2 * time.Second
 	listenerRetry = 200 * time.Millisecond
 )
 
-// postgres is what a store that replicas share has beside its SQL.
+// postgres holds the connection pools of a store that replicas share, for locks, notifications and jobs.
 type postgres struct {
 	pool *pgxpool.Pool
-	// locks has connections of its own, since whoever holds a lock needs another to work with.
+	// locks is a separate pool, since the holder of a lock needs another connection to do its work.
 	locks *pgxpool.Pool
 }
 
-// OpenPostgres connects to PostgreSQL, and brings its schema up to date. Replicas may do so at once.
+// OpenPostgres connects to PostgreSQL, and brings its schema up to date. Several replicas may call it at the
+// same time.
 func OpenPostgres(ctx context.Context, address string) (*Store, error) {
 	config, err := pgxpool.ParseConfig(address)
 	if err != nil {
@@ -88,7 +90,7 @@ func (p *postgres) lock(ctx context.Context, name string) (unlock func(), err er
 	}, nil
 }
 
-// Lock keeps other replicas from whatever a name stands for in this workspace.
+// Lock takes a named lock in this workspace, which excludes other replicas. On SQLite it does nothing.
 func (w *Workspace) Lock(ctx context.Context, name string) (unlock func(), err error) {
 	if w.store.postgres == nil {
 		return func() {}, nil
@@ -96,8 +98,8 @@ func (w *Workspace) Lock(ctx context.Context, name string) (unlock func(), err e
 	return w.store.postgres.lock(ctx, w.Name+"/"+name)
 }
 
-// Announce tells every replica that something of this workspace has changed: its configuration, or
-// what a subject names.
+// Announce tells every replica that something in this workspace has changed: what subject names or, if
+// subject is empty, the configuration.
 func (w *Workspace) Announce(ctx context.Context, subject string) (err error) {
 	if w.store.postgres != nil {
 		_, err = w.db.ExecContext(ctx, `SELECT pg_notify($1, $2)`, channel, w.Name+" "+subject)
@@ -108,12 +110,12 @@ func (w *Workspace) Announce(ctx context.Context, subject string) (err error) {
 // Listener is told what replicas announce. Its functions are called one at a time.
 type Listener struct {
 	Announced func(workspace, subject string)
-	// Connected is called whenever listening begins, since anything may have been missed before.
+	// Connected is called each time listening starts, since announcements may have been missed until then.
 	Connected func()
 	Lost      func(error)
 }
 
-// Listen listens until ctx ends, and connects again whenever it must.
+// Listen delivers announcements to l until ctx ends, and reconnects if the connection is lost.
 func (s *Store) Listen(ctx context.Context, l Listener) {
 	for reported := false; ; {
 		connected, err := s.postgres.listen(ctx, l)
@@ -140,20 +142,23 @@ func (p *postgres) listen(ctx context.Context, l Listener) (connected bool, err 
 	if _, err := conn.Exec(ctx, "LISTEN "+channel); err != nil {
 		return false, err
 	}
-	for l.Connected(); ; {
+	l.Connected()
+	for {
 		waiting, cancel := context.WithTimeout(ctx, listenerPing)
 		notification, err := conn.WaitForNotification(waiting)
-		if cancel(); err == nil {
+		cancel()
+		if err == nil {
 			workspace, subject, _ := strings.Cut(notification.Payload, " ")
 			l.Announced(workspace, subject)
 			continue
 		}
 		asking, cancel := context.WithTimeout(ctx, listenerPing)
-		silent := conn.Ping(asking)
-		if cancel(); silent != nil {
+		pingErr := conn.Ping(asking)
+		cancel()
+		if pingErr != nil {
 			p.pool.Reset() // what ended this connection has probably ended the others
 			p.locks.Reset()
-			return true, errors.Join(err, silent)
+			return true, errors.Join(err, pingErr)
 		}
 	}
 }

@@ -8,13 +8,13 @@ type Resource struct {
 	Document   []byte
 }
 
-// Resources returns them all.
+// Resources returns all the workspace's resources.
 func (w *Workspace) Resources(ctx context.Context) ([]Resource, error) {
 	return collect(ctx, w.db, func(r *Resource) []any { return []any{&r.Kind, &r.Name, &r.Document} },
 		`SELECT kind, name, document FROM resources WHERE workspace = $1`, w.Name)
 }
 
-// PutResource adds or replaces one.
+// PutResource adds or replaces a resource.
 func (w *Workspace) PutResource(ctx context.Context, r Resource) error {
 	_, err := w.db.ExecContext(ctx, `
 		INSERT INTO resources (workspace, kind, name, document) VALUES ($1, $2, $3, $4)
@@ -22,7 +22,7 @@ func (w *Workspace) PutResource(ctx context.Context, r Resource) error {
 	return err
 }
 
-// DeleteResource deletes one, if it is there.
+// DeleteResource deletes a resource, if it exists.
 func (w *Workspace) DeleteResource(ctx context.Context, kind, name string) error {
 	_, err := w.db.ExecContext(ctx, `DELETE FROM resources WHERE workspace = $1 AND kind = $2 AND name = $3`, w.Name, kind, name)
 	return err

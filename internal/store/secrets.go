@@ -18,12 +18,13 @@ func (w *Workspace) Secret(ctx context.Context, name string) (sealed []byte, err
 // SealedSecret is an encrypted value.
 type SealedSecret struct {
 	Name, Owner string
-	// Shared names who else may use it, with spaces between.
+	// Shared lists the other users who may use the secret, separated by spaces.
 	Shared string
 	Sealed []byte
 }
 
-// Secrets returns those that users have named. The names of Toolwell's own have a slash.
+// Secrets returns the secrets that users have stored. It leaves out Toolwell's internal secrets, whose names
+// have a slash.
 func (w *Workspace) Secrets(ctx context.Context) ([]SealedSecret, error) {
 	return collect(ctx, w.db, func(s *SealedSecret) []any { return []any{&s.Name, &s.Owner, &s.Shared, &s.Sealed} },
 		`SELECT name, owner, shared, value FROM secrets WHERE workspace = $1 AND name NOT LIKE '%/%'`, w.Name)
@@ -38,7 +39,7 @@ func (w *Workspace) PutSecret(ctx context.Context, s SealedSecret) error {
 	return err
 }
 
-// DeleteSecrets deletes a value, and those whose names go on from its own after a slash.
+// DeleteSecrets deletes the secret called name, and every secret whose name starts with name + "/".
 func (w *Workspace) DeleteSecrets(ctx context.Context, name string) error {
 	_, err := w.db.ExecContext(ctx, `DELETE FROM secrets WHERE workspace = $1 AND substr(name || '/', 1, $2) = $3`, w.Name, len(name)+1, name+"/")
 	return err

@@ -2,13 +2,14 @@ package store
 
 import "context"
 
-// Shape is what has been seen of a tool's results, while the tool was as Basis says.
+// Shape is the observed shape of a tool's results. Basis identifies the tool's definition at the time, so
+// that a change to the tool invalidates the shape.
 type Shape struct {
 	Integration, Path, Basis string
 	Shape                    []byte
 }
 
-// Shapes returns them all.
+// Shapes returns all the workspace's shapes.
 func (w *Workspace) Shapes(ctx context.Context) ([]Shape, error) {
 	fields := func(s *Shape) []any { return []any{&s.Integration, &s.Path, &s.Basis, &s.Shape} }
 	return collect(ctx, w.db, fields, `SELECT integration, path, basis, shape FROM shapes WHERE workspace = $1`, w.Name)
@@ -23,7 +24,7 @@ func (w *Workspace) PutShape(ctx context.Context, s Shape) error {
 	return err
 }
 
-// DeleteShape deletes a tool's shape, if it has one of that basis.
+// DeleteShape deletes a tool's shape, but only if it has the given basis.
 func (w *Workspace) DeleteShape(ctx context.Context, path, basis string) error {
 	_, err := w.db.ExecContext(ctx, `DELETE FROM shapes WHERE workspace = $1 AND path = $2 AND basis = $3`, w.Name, path, basis)
 	return err

@@ -27,7 +27,7 @@ type Store struct {
 
 // Open opens an SQLite file, making it if need be, and brings its schema up to date.
 func Open(ctx context.Context, path string) (*Store, error) {
-	// SQLite gives its other files the mode of this one.
+	// Create the file as private, since SQLite gives its WAL and other files the same mode.
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
 		return nil, err
@@ -85,7 +85,7 @@ func (s *Store) Close() error {
 	return s.db.Close()
 }
 
-// Ping says why the database cannot be reached.
+// Ping returns an error if the database cannot be reached.
 func (s *Store) Ping(ctx context.Context) error { return s.db.PingContext(ctx) }
 
 // HasSecrets reports whether anything encrypted is stored, which a new key could not open.
@@ -113,7 +113,7 @@ type querier interface {
 	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
 }
 
-func itself[T any](value *T) []any { return []any{value} }
+func singleColumn[T any](value *T) []any { return []any{value} }
 
 // collect runs a query, and fills one T from each row through the pointers that fields gives.
 func collect[T any](ctx context.Context, db querier, fields func(*T) []any, query string, args ...any) ([]T, error) {

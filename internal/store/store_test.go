@@ -46,6 +46,9 @@ func TestSQLite(t *testing.T) {
 }
 
 func TestPostgres(t *testing.T) {
+	if testing.Short() {
+		t.Skip("this test starts PostgreSQL")
+	}
 	if _, err := pg.Find(); err != nil && os.Getenv("CI") == "" {
 		t.Skipf("this test needs PostgreSQL: %v", err)
 	}
@@ -178,7 +181,7 @@ func testAudit(t *testing.T, ours, theirs *Workspace) {
 	}
 	stored := func() []string {
 		must(0, ours.Evict(ctx))
-		return must(collect(ctx, ours.db, itself[string], `SELECT tool FROM audit WHERE workspace = $1 ORDER BY id`, ours.Name))
+		return must(collect(ctx, ours.db, singleColumn[string], `SELECT tool FROM audit WHERE workspace = $1 ORDER BY id`, ours.Name))
 	}
 	put("expired", now.Add(-MaxAuditAge-time.Hour))
 	put("pushed out", now)

@@ -12,11 +12,11 @@ type UsageKey struct {
 	// At is the start of a minute, in milliseconds since 1970.
 	At                                            int64
 	Caller, LLMClient, Integration, Path, Outcome string
-	// AtMost is a number of microseconds that none of the calls exceeded.
+	// AtMost is the upper bound of the calls' latency bucket, in microseconds.
 	AtMost int64
 }
 
-// Usage is a sum.
+// Usage is the totals for some calls and completions.
 type Usage struct {
 	Calls, Micros int64
 	// DirectBytes would have entered an agent's context without Toolwell, and SentBytes did.
@@ -50,7 +50,7 @@ func (w *Workspace) addUsage(ctx context.Context, tx *sql.Tx, usage map[UsageKey
 	return nil
 }
 
-// Grouping is what the rows of a report stand for.
+// Grouping is the SQL expression that the rows of a report are grouped by.
 type Grouping string
 
 // The groupings, beside [ByStep].
@@ -66,14 +66,14 @@ func ByStep(step time.Duration) Grouping {
 	return Grouping(fmt.Sprintf("at - at %% %d", step.Milliseconds()))
 }
 
-// UsageRow is the usage of one group, with one outcome and one speed.
+// UsageRow is the usage of one group, for one outcome and one latency bucket.
 type UsageRow struct {
 	Name, Outcome string
 	AtMost        int64
 	Usage
 }
 
-// Usage sums from a time on. The rows come from the fastest to the slowest.
+// Usage sums the usage since a time. Rows are ordered by latency bucket, fastest first.
 func (w *Workspace) Usage(ctx context.Context, since time.Time, by Grouping) ([]UsageRow, error) {
 	return collect(ctx, w.db, func(r *UsageRow) []any {
 		return []any{&r.Name, &r.Outcome, &r.AtMost, &r.Calls, &r.Micros, &r.DirectBytes, &r.SentBytes, &r.Completions, &r.InputTokens, &r.OutputTokens}

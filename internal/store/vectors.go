@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Vectors returns those of the ids that are cached, and counts them as used. It takes a few hundred at most.
+// Vectors returns the cached vectors among ids, and marks them as used. Pass at most a few hundred ids.
 func (w *Workspace) Vectors(ctx context.Context, ids []string) (map[string][]byte, error) {
 	type row struct {
 		id     string
@@ -43,7 +43,7 @@ func (w *Workspace) PutVectors(ctx context.Context, vectors map[string][]byte) e
 	})
 }
 
-// TrimVectors evicts those used longest ago, until the others fit in size bytes.
+// TrimVectors evicts the least recently used vectors, until the rest fit in size bytes.
 func (w *Workspace) TrimVectors(ctx context.Context, size int) error {
 	_, err := w.db.ExecContext(ctx, `
 		DELETE FROM vectors WHERE workspace = $1 AND id IN (

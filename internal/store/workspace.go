@@ -17,17 +17,17 @@ type Workspace struct {
 
 	store *Store
 	db    querier
-	// revision is the one that a change is making.
+	// revision is the revision being written, inside [Workspace.Change].
 	revision int64
 }
 
 // CreateWorkspace makes a workspace, and reports whether there was none of that name.
 func (s *Store) CreateWorkspace(ctx context.Context, name string) (bool, error) {
-	return affects(s.db.ExecContext(ctx,
+	return anyRowAffected(s.db.ExecContext(ctx,
 		`INSERT INTO workspaces (name, settings, created_at, revision) VALUES ($1, '{}', $2, 1) ON CONFLICT DO NOTHING`, name, time.Now().UnixMilli()))
 }
 
-func affects(result sql.Result, err error) (bool, error) {
+func anyRowAffected(result sql.Result, err error) (bool, error) {
 	if err != nil {
 		return false, err
 	}
@@ -46,7 +46,7 @@ func (s *Store) Workspace(ctx context.Context, name string) (*Workspace, error) 
 	return found[0], nil
 }
 
-// Workspaces returns them all, by name.
+// Workspaces returns all the workspaces, sorted by name.
 func (s *Store) Workspaces(ctx context.Context) ([]*Workspace, error) {
 	return s.workspaces(ctx, `ORDER BY name`)
 }
@@ -71,23 +71,23 @@ func (w *Workspace) Delete(ctx context.Context) error {
 	})
 }
 
-// Change makes the workspace's next revision: all that write does through tx, or none of it.
-// Changes take turns, also between replicas, and each is announced to them.
+// Change runs write in a transaction that makes the workspace's next revision, so that all its writes through
+// tx happen or none do. Changes are serialized, across replicas too, and each is announced to the replicas.
 func (w *Workspace) Change(ctx context.Context, write func(tx *Workspace, revision int64) error) error {
 	return w.store.transact(ctx, func(tx *sql.Tx) error {
-		within := w.through(tx)
-		err := within.scan(ctx, `UPDATE workspaces SET revision = revision + 1 WHERE name = $1 AND created_at = $2 RETURNING revision`, &within.revision)
+		inTx := w.withTx(tx)
+		err := inTx.scan(ctx, `UPDATE workspaces SET revision = revision + 1 WHERE name = $1 AND created_at = $2 RETURNING revision`, &inTx.revision)
 		if err == nil {
-			err = write(within, within.revision)
+			err = write(inTx, inTx.revision)
 		}
 		if err == nil {
-			err = within.Announce(ctx, "")
+			err = inTx.Announce(ctx, "")
 		}
 		return err
 	})
 }
 
-// Read lets read see one revision of the workspace, whatever is changed meanwhile.
+// Read runs read on a consistent snapshot of one revision, unaffected by concurrent changes.
 func (w *Workspace) Read(ctx context.Context, read func(tx *Workspace, revision int64) error) error {
 	var options sql.TxOptions
 	if w.store.postgres != nil {
@@ -98,11 +98,11 @@ func (w *Workspace) Read(ctx context.Context, read func(tx *Workspace, revision 
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // Nothing was written.
-	revision, err := w.through(tx).Revision(ctx)
+	revision, err := w.withTx(tx).Revision(ctx)
 	if err != nil {
 		return err
 	}
-	return read(w.through(tx), revision)
+	return read(w.withTx(tx), revision)
 }
 
 // Revision returns the number of the last change.
@@ -119,15 +119,15 @@ func (w *Workspace) scan(ctx context.Context, query string, into any) error {
 	return err
 }
 
-func (w *Workspace) through(tx *sql.Tx) *Workspace {
-	within := *w
-	within.db = tx
-	return &within
+func (w *Workspace) withTx(tx *sql.Tx) *Workspace {
+	inTx := *w
+	inTx.db = tx
+	return &inTx
 }
 
-// transact joins the change that is being made, if any is.
+// transact runs write in the current change's transaction if there is one, and otherwise in a new one.
 func (w *Workspace) transact(ctx context.Context, write func(*sql.Tx) error) error {
-	if tx, within := w.db.(*sql.Tx); within {
+	if tx, inTx := w.db.(*sql.Tx); inTx {
 		return write(tx)
 	}
 	return w.store.transact(ctx, write)
