@@ -11,7 +11,8 @@ import (
 	"strings"
 )
 
-// Install puts the release's program at a path, and then calls start. If that fails, the old one is put back.
+// Install replaces the program at path with the release's, and then calls start. If start fails, the old
+// program is put back.
 func (r Release) Install(ctx context.Context, path string, start func() error) error {
 	program, err := r.program(ctx)
 	if err != nil {
@@ -21,19 +22,19 @@ func (r Release) Install(ctx context.Context, path string, start func() error) e
 	if err != nil {
 		return fmt.Errorf("%w; update it as it was installed", err)
 	}
-	defer os.RemoveAll(scratch) // Windows keeps the old one, which is running
+	defer os.RemoveAll(scratch) // on Windows the old program stays behind, since it is running
 	fresh, old := filepath.Join(scratch, "new"+filepath.Ext(path)), filepath.Join(scratch, "old")
 	if err := write(fresh, program); err != nil {
 		return err
 	}
-	if said, err := exec.CommandContext(ctx, fresh, "version").Output(); err != nil || strings.TrimSpace(string(said)) != r.Version {
+	if output, err := exec.CommandContext(ctx, fresh, "version").Output(); err != nil || strings.TrimSpace(string(output)) != r.Version {
 		return errors.New("the release's program does not run here, or is not of its version")
 	}
-	keep := os.Link // so that the path is never empty
+	backUp := os.Link // so that there is always a program at path
 	if runtime.GOOS == "windows" {
-		keep = os.Rename // where a running program can be moved, but not replaced
+		backUp = os.Rename // Windows can move a running program, but not replace it
 	}
-	if err := keep(path, old); err != nil {
+	if err := backUp(path, old); err != nil {
 		return err
 	}
 	if err = os.Rename(fresh, path); err == nil {

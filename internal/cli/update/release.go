@@ -1,4 +1,4 @@
-// Package update replaces the running program with that of a release.
+// Package update replaces the running program with the program from a release.
 package update
 
 import (
@@ -23,13 +23,13 @@ import (
 
 const maxRedirects = 5
 
-// Release is the archive for this system, in a folder that lists it in checksums.txt.
+// Release is the archive for this system, as listed in a release folder's checksums.txt.
 type Release struct {
 	Version  string
 	url, sum string
 }
 
-// Find reads the checksums in a folder.
+// Find looks for this system's archive in the checksums.txt at a folder's URL.
 func Find(ctx context.Context, folder string) (Release, error) {
 	folder = strings.TrimRight(folder, "/") + "/"
 	list, err := download(ctx, folder+"checksums.txt")
@@ -44,7 +44,7 @@ func Find(ctx context.Context, folder string) (Release, error) {
 	return Release{Version: found[3], url: folder + found[2], sum: found[1]}, nil
 }
 
-// download follows redirects, which is how hosts serve releases. No credential goes along.
+// download follows redirects, since hosts serve releases through them. It sends no credential.
 func download(ctx context.Context, url string) ([]byte, error) {
 	client := egress.Client(tool.Operator, nil)
 	for range maxRedirects {
@@ -68,7 +68,7 @@ func download(ctx context.Context, url string) ([]byte, error) {
 	return nil, errors.New("the release's address redirects too often")
 }
 
-// program returns the one in the archive, if that has its checksum.
+// program downloads the archive, verifies its checksum, and returns the program in it.
 func (r Release) program(ctx context.Context) ([]byte, error) {
 	archive, err := download(ctx, r.url)
 	if err != nil {

@@ -24,7 +24,7 @@ type Function struct {
 // FunctionCall is a call as a model wrote it. Nothing about it has been checked.
 type FunctionCall struct{ Name, Arguments string }
 
-// Answer is a model's words, and the calls that it asks for.
+// Answer is a model's text, and the calls that it asks for.
 type Answer struct {
 	Text  string
 	Calls []FunctionCall
@@ -40,7 +40,8 @@ func (e Endpoint) Ask(ctx context.Context, instructions, request string, functio
 		Type     string   `json:"type"`
 		Function Function `json:"function"`
 	}
-	// Nothing optional is sent: each of temperature, max_tokens and tool_choice is refused or ignored somewhere.
+	// Nothing optional is sent: for each of temperature, max_tokens and tool_choice, some API refuses or
+	// ignores it.
 	body := struct {
 		Model    string    `json:"model"`
 		Messages []message `json:"messages"`
@@ -56,30 +57,32 @@ func (e Endpoint) Ask(ctx context.Context, instructions, request string, functio
 	if err != nil {
 		return answer, err
 	}
-	said := rawjson.View(reply).Get("choices.0.message")
-	if !said.IsObject() {
+	choice := rawjson.View(reply).Get("choices.0.message")
+	if !choice.IsObject() {
 		return answer, tool.Errorf(tool.Unavailable, "%s answered without a message; check that this is an OpenAI-compatible API", e.URL)
 	}
-	if answer.Text = strings.TrimSpace(cmp.Or(said.Get("content").Str, said.Get("refusal").Str)); e.Key != "" {
+	answer.Text = strings.TrimSpace(cmp.Or(choice.Get("content").Str, choice.Get("refusal").Str))
+	if e.Key != "" {
 		answer.Text = strings.ReplaceAll(answer.Text, e.Key, redact.Mark)
 	}
-	for _, call := range said.Get("tool_calls.#.function").Array() {
+	for _, call := range choice.Get("tool_calls.#.function").Array() {
 		answer.Calls = append(answer.Calls, FunctionCall{call.Get("name").Str, call.Get("arguments").String()})
 	}
-	if written := writtenCall(answer.Text); answer.Calls == nil && written.Name != "" {
+	if written := callInText(answer.Text); answer.Calls == nil && written.Name != "" {
 		answer = Answer{Calls: []FunctionCall{written}}
 	}
 	return answer, nil
 }
 
-// PlainObject loosens a schema to the form that these APIs require at the top of a function's.
+// PlainObject loosens the top level of a schema to a plain object, which these APIs require of a function's
+// parameters.
 func PlainObject(schema rawjson.Value) rawjson.Value {
 	fields := rawjson.Members(schema).Without("$schema", "allOf", "anyOf", "oneOf", "enum", "not")
 	return fields.With("type", rawjson.String("object")).With("properties", fields.Object("properties").Value()).Value()
 }
 
-// writtenCall reads the call that a small model puts into its text instead, often in a code fence.
-func writtenCall(text string) FunctionCall {
+// callInText reads a call that was written into the answer's text, often in a code fence, as small models do.
+func callInText(text string) FunctionCall {
 	start, end := strings.Index(text, "{"), strings.LastIndex(text, "}")
 	if start < 0 || end < start || !rawjson.Valid([]byte(text[start:end+1])) {
 		return FunctionCall{}

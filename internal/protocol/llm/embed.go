@@ -10,8 +10,8 @@ import (
 
 const maxDimensions = 16_384
 
-// Vector is the direction of an embedding, in a signed byte for each dimension. That is a quarter of
-// its size, and moves a cosine by about 0.001.
+// Vector is an embedding quantized to a signed byte for each dimension. Quantizing cuts the size to a
+// quarter, and changes a cosine by about 0.001.
 type Vector struct {
 	Bytes  []byte
 	length float32
@@ -34,7 +34,7 @@ func quantize(embedding []float64) *Vector {
 	return NewVector(bytes)
 }
 
-// Matches reports whether there is a v, and one that can be compared with other.
+// Matches reports whether v is non-nil and has as many dimensions as other.
 func (v *Vector) Matches(other *Vector) bool { return v != nil && len(v.Bytes) == len(other.Bytes) }
 
 // Cosine is NaN unless v matches other.

@@ -23,7 +23,7 @@ type Endpoint struct {
 	Reach tool.Reach
 }
 
-// clients holds one for each origin and reach, so that connections are used again.
+// clients holds an HTTP client for each origin and reach, so that connections are reused.
 var clients sync.Map
 
 // Send posts JSON to a path of the API, such as "/embeddings".
@@ -36,10 +36,10 @@ func (e Endpoint) Send(ctx context.Context, path string, body rawjson.Value) (*h
 	if e.Key != "" {
 		request.Header.Set("Authorization", "Bearer "+e.Key)
 	}
-	way := string(e.Reach) + " " + tool.Origin(request.URL)
-	client, known := clients.Load(way)
+	clientKey := string(e.Reach) + " " + tool.Origin(request.URL)
+	client, known := clients.Load(clientKey)
 	if !known {
-		client, _ = clients.LoadOrStore(way, egress.Client(e.Reach, request.URL))
+		client, _ = clients.LoadOrStore(clientKey, egress.Client(e.Reach, request.URL))
 	}
 	response, err := client.(*http.Client).Do(request)
 	if err != nil {

@@ -4,7 +4,7 @@ import "github.com/toolwell/toolwell/internal/tool"
 
 // The JSON form of these types is stored: add fields, but never rename one.
 
-// OpenAI names the provider that is there without a manifest.
+// OpenAI is the name of the built-in provider, which needs no manifest.
 const OpenAI = "openai"
 
 // Client is the resource LLMClient: a model with the tools of some integrations.
@@ -18,7 +18,7 @@ type Client struct {
 	MaxRounds int       `json:"maxRounds"`
 }
 
-// Defaults is the model of an LLMClient, with what a request to it has unless it says otherwise.
+// Defaults is the model of an LLMClient, and the parameters that are used unless a request gives its own.
 type Defaults struct {
 	Provider    string   `json:"provider,omitempty"`
 	Model       string   `json:"defaultModel,omitempty"`
@@ -37,12 +37,13 @@ type Provider struct {
 	Reach  tool.Reach `json:"reach,omitempty"`
 }
 
-// Model is a model behind an OpenAI-compatible API. There is none while URL is empty.
+// Model is a model behind an OpenAI-compatible API. An empty URL means that no model is set.
 type Model struct {
 	URL  string `json:"url"`
 	Name string `json:"name"`
 	// Secret names the stored secret that holds the API's key, if it needs one.
 	Secret string `json:"secret"`
-	// Owner, on a team server, is who last said where that goes.
+	// Owner, on a team server, is the user who last chose the URL or the secret, and so where the key is
+	// sent.
 	Owner string `json:"owner,omitempty"`
 }

@@ -1,5 +1,5 @@
-// Package credential encrypts what is stored, fills in the variables that an endpoint names, and
-// adds its credential to the requests that may have it.
+// Package credential encrypts what is stored, fills in the variables that an endpoint names, and adds an
+// endpoint's credential to requests for its pinned origins.
 package credential
 
 import (
@@ -24,8 +24,8 @@ type Key struct {
 	source string
 }
 
-// LoadKey returns the key in TOOLWELL_KEY, or else the one in a file. If there is none it makes
-// that file, unless inUse says that something was encrypted with an earlier key.
+// LoadKey returns the key in TOOLWELL_KEY, or else the key in the file at path. It creates a missing file,
+// unless inUse says that something was encrypted with an earlier key.
 func LoadKey(path string, inUse bool) (*Key, error) {
 	if os.Getenv("TOOLWELL_KEY") != "" {
 		return GivenKey()
@@ -47,7 +47,7 @@ func LoadKey(path string, inUse bool) (*Key, error) {
 // GivenKey returns the key in TOOLWELL_KEY.
 func GivenKey() (*Key, error) { return parseKey(os.Getenv("TOOLWELL_KEY"), "TOOLWELL_KEY") }
 
-// NewKey returns a key that is kept nowhere.
+// NewKey returns a random key that exists only in memory.
 func NewKey() (*Key, error) { return parseKey(randomKey(), "memory") }
 
 func randomKey() string { return base64.StdEncoding.EncodeToString(random(keySize)) }
@@ -74,16 +74,17 @@ func parseKey(text, source string) (*Key, error) {
 	return &Key{aead: aead, source: source}, err
 }
 
-// Seal encrypts a value for one place, so that it cannot be moved to another.
-func (k *Key) Seal(value []byte, place string) []byte {
-	return k.aead.Seal(nil, nil, value, []byte(place)) //nolint:gosec // This AEAD draws its own nonce.
+// Seal encrypts a value and binds it to a label that says where it is stored, so that it cannot be moved
+// elsewhere.
+func (k *Key) Seal(value []byte, label string) []byte {
+	return k.aead.Seal(nil, nil, value, []byte(label)) //nolint:gosec // This AEAD draws its own nonce.
 }
 
-// Open decrypts what was sealed for a place.
-func (k *Key) Open(sealed []byte, place string) ([]byte, error) {
-	value, err := k.aead.Open(nil, nil, sealed, []byte(place))
+// Open decrypts a value that was sealed with the same label.
+func (k *Key) Open(sealed []byte, label string) ([]byte, error) {
+	value, err := k.aead.Open(nil, nil, sealed, []byte(label))
 	if err != nil {
-		return nil, fmt.Errorf("the key in %s is not the one that encrypted %s; nothing was changed, so start again with the right key", k.source, place)
+		return nil, fmt.Errorf("the key in %s is not the one that encrypted %s; nothing was changed, so start again with the right key", k.source, label)
 	}
 	return value, nil
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Transport adds an endpoint's headers and credential to requests, and refuses those to an origin
-// that is not pinned. It leaves OAuth to Next.
+// Transport adds an endpoint's headers and credential to requests, and refuses a request to an origin that is
+// not pinned. It leaves OAuth to Next.
 type Transport struct {
 	Next http.RoundTripper
 	// Endpoint has its variables filled in.
@@ -46,7 +46,8 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	return t.Next.RoundTrip(request)
 }
 
-// setHeader lets the user's header win over a tool's argument, but not over the protocol.
+// setHeader sets a header that the user configured. It overrides a header from a tool's argument, but not one
+// that the protocol needs. Cookies are joined.
 func setHeader(header http.Header, name, value string) {
 	name = http.CanonicalHeaderKey(name)
 	switch own := header.Get(name); {
@@ -59,7 +60,8 @@ func setHeader(header http.Header, name, value string) {
 	header.Set(name, value)
 }
 
-// setParameter leaves the rest of a query as it is spelt, which an API may care about.
+// setParameter sets a query parameter without re-encoding or reordering the others, which an API may care
+// about.
 func setParameter(address *url.URL, name, value string) {
 	pairs := slices.DeleteFunc(strings.Split(address.RawQuery, "&"), func(pair string) bool {
 		key, _, _ := strings.Cut(pair, "=")
