@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
@@ -144,6 +145,10 @@ func parseOne(fields rawjson.Object) (Message, error) {
 	case m.ID != nil && kind != '"' && kind != '0':
 		m.ID = nil
 		return invalid("an id must be a string or a number")
+	case isRepeated(fields, "method"):
+		return invalid(`the message has "method" more than once`)
+	case m.Method != "" && isRepeated(fields, "params"):
+		return invalid(`the message has "params" more than once`)
 	case m.Method == "" && m.Result == nil && m.Error == nil:
 		return invalid("the message has no method, result or error")
 	case m.Method == "":
@@ -154,6 +159,18 @@ func parseOne(fields rawjson.Object) (Message, error) {
 		m.Result, m.Error = nil, nil
 	}
 	return m, nil
+}
+
+// isRepeated reports whether a name is there twice, in any letter case. Parsers differ in which of
+// the two they read, so a proxy before Toolwell could check one request while Toolwell runs another.
+func isRepeated(fields rawjson.Object, name string) bool {
+	count := 0
+	for _, field := range fields {
+		if strings.EqualFold(field.Name, name) {
+			count++
+		}
+	}
+	return count > 1
 }
 
 // edge is how much of each end of a damaged frame is searched for its id.

@@ -58,6 +58,32 @@ func TestParseSaysWhoseFrameIsDamaged(t *testing.T) {
 	}
 }
 
+func TestARequestThatCanBeReadInTwoWaysIsRefused(t *testing.T) {
+	for members, refused := range map[string]bool{
+		`"method":"ping","method":"tools/call"`:                                true,
+		`"method":"ping","Method":"tools/call"`:                                true,
+		`"METHOD":"tools/call","method":"ping"`:                                true,
+		`"method":"ping","m\u0065thod":"tools/call"`:                           true,
+		`"method":"tools/call","method":null,"result":{}`:                      true,
+		`"method":"tools/call","params":{"name":"a"},"params":{}`:              true,
+		`"method":"tools/call","params":{"name":"a"},"params":null`:            true,
+		`"method":"tools/call","Params":{"name":"a"},"params":{}`:              true,
+		`"method":"tools/call","params":{},"paramſ":{"name":"a"}`:              true, // Go's encoding/json reads ſ as s
+		`"method":"tools/call","params":{"arguments":{"method":1,"Method":2}}`: false,
+		`"method":"ping","other":1,"other":2`:                                  false,
+		`"result":{},"params":1,"params":2`:                                    false,
+	} {
+		request, notification := `{"jsonrpc":"2.0","id":1,`+members+`}`, `{"jsonrpc":"2.0",`+members+`}`
+		for frame, id := range map[string]string{request: "1", notification: "", "[" + request + "]": "1"} {
+			_, _, err := Parse([]byte(frame))
+			failure := AsParseError(err)
+			if (failure != nil) != refused || refused && (failure.Code != CodeInvalidRequest || string(failure.ID) != id) {
+				t.Errorf("Parse(%s) = %#v", frame, err)
+			}
+		}
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	for _, seed := range []string{
 		`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"a","arguments":{"n":1.10}}}`,
