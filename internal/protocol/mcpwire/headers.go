@@ -98,10 +98,44 @@ func (m mirrored) matches(sent string) bool {
 		return false
 	}
 	if m.value.Kind() == '0' && sent != m.text() {
-		number, err := strconv.ParseFloat(sent, 64)
-		return err == nil && number == rawjson.View(m.value).Num
+		inHeader, ok := parseDecimal(sent)
+		inBody, bodyOK := parseDecimal(m.text())
+		return ok && bodyOK && inHeader == inBody
 	}
 	return sent == m.text()
+}
+
+// decimal is a number in the one form that all its spellings share. A float64 would not tell two large ids apart.
+type decimal struct {
+	negative bool
+	digits   string // without leading or trailing zeros
+	exponent int64
+}
+
+func parseDecimal(text string) (d decimal, ok bool) {
+	mantissa, exponent, hasExponent := strings.Cut(strings.ToLower(text), "e")
+	if hasExponent {
+		var err error
+		if d.exponent, err = strconv.ParseInt(exponent, 10, 32); err != nil {
+			return decimal{}, false
+		}
+	}
+	mantissa, d.negative = strings.CutPrefix(mantissa, "-")
+	if !d.negative {
+		mantissa = strings.TrimPrefix(mantissa, "+")
+	}
+	whole, fraction, _ := strings.Cut(mantissa, ".")
+	digits := whole + fraction
+	if digits == "" || strings.Trim(digits, "0123456789") != "" {
+		return decimal{}, false
+	}
+	significant := strings.TrimRight(digits, "0")
+	if significant == "" {
+		return decimal{}, true
+	}
+	d.digits = strings.TrimLeft(significant, "0")
+	d.exponent += int64(len(whole) - len(significant))
+	return d, true
 }
 
 func encodeHeader(text string) string {

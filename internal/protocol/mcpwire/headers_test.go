@@ -35,6 +35,49 @@ func TestHeadersMirrorTheBody(t *testing.T) {
 	}
 }
 
+func TestHeadersMirrorTheLastOfTwoEqualKeys(t *testing.T) {
+	for _, c := range []struct{ params, header, first, last string }{
+		{`{"name":"x","name":"y"}`, "Mcp-Name", "x", "y"},
+		{`{"name":"x","n\u0061me":"y"}`, "Mcp-Name", "x", "y"},
+		{`{"arguments":{"a":"x","a":"y"}}`, "Mcp-Param-A", "x", "y"},
+		{`{"arguments":{"a":"x"},"arguments":{"a":"y"}}`, "Mcp-Param-A", "x", "y"},
+		{`{"arguments":{"a":"x","a":null}}`, "Mcp-Param-A", "x", ""},
+		{`{"arguments":{"in":{"n.1":1},"in":{"n.1":2}}}`, "Mcp-Param-N", "1", "2"},
+		{`{"arguments":{"in":{"n.1":1},"in":{}}}`, "Mcp-Param-N", "1", ""},
+	} {
+		params, header := rawjson.Members(rawjson.Value(c.params)), http.Header{}
+		SetHeaders(header, CallTool, params, rawjson.Value(marked))
+		if got := header.Get(c.header); got != c.last {
+			t.Errorf("%s: sent %s: %q", c.params, c.header, got)
+		}
+		if err := CheckHeaders(header, CallTool, params, rawjson.Value(marked)); err != nil {
+			t.Errorf("%s: %v", c.params, err)
+		}
+		header.Set(c.header, c.first)
+		if CheckHeaders(header, CallTool, params, rawjson.Value(marked)) == nil {
+			t.Errorf("%s: the first value was accepted", c.params)
+		}
+	}
+}
+
+func TestAHeaderMustHoldExactlyTheNumberInTheBody(t *testing.T) {
+	for _, c := range []struct {
+		body, header string
+		same         bool
+	}{
+		{"42", "42.0", true}, {"42", "4.2E+1", true}, {"4200e-2", "42", true}, {"-0", "0.00", true}, {"-0.05", "-5e-2", true},
+		{"9007199254740993", "9007199254740993.0", true}, {"42", "+42", true}, {"42", "042", true},
+		{"9007199254740993", "9007199254740992", false}, {"42", "42.00000000000000000001", false}, {"1e-999", "0", false},
+		{"1e999", "Inf", false}, {"42", "0x2Ap0", false}, {"42", "-42", false}, {"42", "420", false}, {"0", "", false}, {"0", ".", false},
+	} {
+		params := rawjson.Members(rawjson.Value(`{"arguments":{"in":{"n.1":` + c.body + `}}}`))
+		header := http.Header{"Mcp-Method": {CallTool}, "Mcp-Param-N": {c.header}}
+		if err := CheckHeaders(header, CallTool, params, rawjson.Value(marked)); (err == nil) != c.same {
+			t.Errorf("%s in the body, %s in the header: %v", c.body, c.header, err)
+		}
+	}
+}
+
 func TestInvalidMarks(t *testing.T) {
 	for schema, valid := range map[string]bool{
 		marked: true,
