@@ -91,7 +91,7 @@ func (r *Redactor) json(value rawjson.Value, definition bool) rawjson.Value {
 func (r *Redactor) Object(object rawjson.Object) rawjson.Object {
 	s := r.scanner.Load()
 	if s != nil && slices.ContainsFunc(object, func(m rawjson.Member) bool {
-		return (*s)().find(rawjson.Bytes(m.Name), false) != nil || (*s)().find(m.Value, false) != nil
+		return (*s)().contains(rawjson.Bytes(m.Name)) || (*s)().contains(m.Value)
 	}) {
 		return rawjson.Members(r.JSON(object.Value()))
 	}

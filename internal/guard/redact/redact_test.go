@@ -244,6 +244,33 @@ func TestNothingIsCopiedWithoutAMatch(t *testing.T) {
 	}
 }
 
+func TestAScanStopsWhenItIsToldTo(t *testing.T) {
+	s := newScanner([]string{"short-1", "a-long-secret-1"}, &scanner{})
+	for text, all := range map[string]int{"short-1 a-long-secret-1 short-1": 3, "a-long-secret-1, a-long-secret-1": 2} {
+		for more, want := range map[bool]int{true: all, false: 1} {
+			hits := 0
+			s.scan([]byte(text), false, func(span) bool {
+				hits++
+				return more
+			})
+			if hits != want {
+				t.Errorf("%q: %d hits, want %d", text, hits, want)
+			}
+		}
+	}
+}
+
+func TestObjectCleansNamesAndValues(t *testing.T) {
+	for dirty, want := range map[string]string{
+		`{"a":1,"b":["short-1","a-long-secret-1"]}`: `{"a":1,"b":["[REDACTED]","[REDACTED]"]}`,
+		`{"a-long-secret-1":1}`:                     `{"[REDACTED]":1}`,
+	} {
+		if got := knowing("short-1", "a-long-secret-1").Object(rawjson.Members(rawjson.Value(dirty))).Value(); string(got) != want {
+			t.Errorf("%s became %s", dirty, got)
+		}
+	}
+}
+
 func BenchmarkJSON(b *testing.B) {
 	values := samples(20 << 20)
 	values["echo"] = slices.Concat(values["records"][:len(values["records"])-3], []byte(`\"echoed-key-1\"]"`))

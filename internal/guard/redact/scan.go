@@ -65,19 +65,40 @@ func all(text string, is func(rune) bool) bool {
 // of one counts at the end of the text and before an ellipsis.
 func (s *scanner) find(text []byte, cut bool) []span {
 	var hits []span
-	for _, sieve := range []*sieve{&s.short, &s.long} {
-		sieve.candidates(text, func(at int, p *pattern) {
-			if end := p.match(text, at, cut); end >= 0 && (!p.word || standsAlone(text, at, end)) {
-				hits = join(hits, span{at, end, p.ordinary})
-			}
-		})
-	}
+	s.scan(text, cut, func(hit span) bool {
+		hits = join(hits, hit)
+		return true
+	})
 	slices.SortFunc(hits, func(a, b span) int { return a.start - b.start })
 	found := hits[:0]
 	for _, hit := range hits {
 		found = join(found, hit)
 	}
 	return found
+}
+
+// contains reports whether text holds a pattern, and stops at the first.
+func (s *scanner) contains(text []byte) (found bool) {
+	s.scan(text, false, func(span) bool {
+		found = true
+		return false
+	})
+	return found
+}
+
+// scan yields the matches of the short patterns and then those of the long ones, until yield returns false.
+func (s *scanner) scan(text []byte, cut bool, yield func(span) (more bool)) {
+	more := true
+	try := func(at int, p *pattern) bool {
+		if end := p.match(text, at, cut); end >= 0 && (!p.word || standsAlone(text, at, end)) {
+			more = yield(span{at, end, p.ordinary})
+		}
+		return more
+	}
+	s.short.candidates(text, try)
+	if more {
+		s.long.candidates(text, try)
+	}
 }
 
 // join adds a span, as a part of the last one if it begins inside that.

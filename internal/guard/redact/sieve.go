@@ -48,7 +48,7 @@ func newSieve(patterns []*pattern, earlier sieve) sieve {
 }
 
 // candidates yields, in order, the places where a pattern might begin, and which might.
-func (s *sieve) candidates(text []byte, yield func(int, *pattern)) {
+func (s *sieve) candidates(text []byte, yield func(int, *pattern) (more bool)) {
 	reach := s.window - runLength
 	// Those runs from start on that lie before checked are possible.
 	for start, checked := 0, 0; s.runs != nil; {
@@ -63,7 +63,9 @@ func (s *sieve) candidates(text []byte, yield func(int, *pattern)) {
 		}
 		if at < first {
 			for _, p := range s.byFirst[runAt(text, start)<<8] {
-				yield(start, p)
+				if !yield(start, p) {
+					return
+				}
 			}
 			at = start
 		}

@@ -39,7 +39,10 @@ func TestASieveMissesNoPlaceWhereAPatternMatches(t *testing.T) {
 		}
 		text = text[:len(text)-random.IntN(2)*random.IntN(8)]
 		offered := map[*pattern][]int{}
-		s.candidates(text, func(at int, p *pattern) { offered[p] = append(offered[p], at) })
+		s.candidates(text, func(at int, p *pattern) bool {
+			offered[p] = append(offered[p], at)
+			return true
+		})
 		for _, p := range patterns {
 			for at := range text {
 				if p.match(text, at, true) < 0 {
