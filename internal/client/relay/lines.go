@@ -3,11 +3,16 @@ package relay
 import (
 	"bytes"
 	"io"
-	"slices"
+
+	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 )
 
-// A buffer that has grown past maxKept is not used again.
-const minRead, maxKept = 64 << 10, 4 << 20
+const (
+	// readSize is more than a socket holds, so that one read empties it.
+	readSize = 256 << 10
+	// A buffer that has grown past maxKept is not used again.
+	maxKept = 4 << 20
+)
 
 // wholeLines reads as many lines at once as have arrived, into memory that it reuses.
 type wholeLines struct {
@@ -26,11 +31,9 @@ func (w *wholeLines) next(keep func(line []byte) bool) ([]byte, error) {
 	kept := 0
 	for w.given == 0 {
 		had := len(w.buffer)
-		if cap(w.buffer)-had < minRead {
-			w.buffer = slices.Grow(w.buffer, had+minRead)
-		}
-		n, err := w.from.Read(w.buffer[had:cap(w.buffer)])
-		if w.buffer = w.buffer[:had+n]; n == 0 && err != nil {
+		var err error
+		w.buffer, err = mcpwire.AppendRead(w.buffer, w.from, readSize)
+		if err != nil && len(w.buffer) == had {
 			return nil, err
 		}
 		for part := range bytes.Lines(w.buffer[had:]) {

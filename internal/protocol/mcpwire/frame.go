@@ -72,19 +72,26 @@ func (r *LineReader) gather() (line []byte, size int, err error) {
 		if size > r.limit+len("\r\n") && len(*long) > 2*edge {
 			*long = append((*long)[:edge], (*long)[len(*long)-edge:]...)
 		}
-		had, n := len(*long), 0
-		if cap(*long)-had < len(r.buffer) {
-			*long = slices.Grow(*long, had+len(r.buffer)) // by itself it would grow a quarter at a time
-		}
-		n, r.err = r.from.Read((*long)[had : had+len(r.buffer)])
-		*long = (*long)[:had+n]
+		had := len(*long)
+		*long, r.err = AppendRead(*long, r.from, len(r.buffer))
 		if end := bytes.IndexByte((*long)[had:], '\n') + 1; end > 0 {
 			r.unread = r.buffer[:copy(r.buffer, (*long)[had+end:])]
 			return bytes.Clone((*long)[:had+end]), size + end, nil
 		}
-		size += n
+		size += len(*long) - had
 	}
 	return bytes.Clone(*long), size, r.err
+}
+
+// AppendRead appends one read of up to size bytes to buffer. A full buffer is doubled, where append
+// would add a quarter and so copy a large message many times.
+func AppendRead(buffer []byte, from io.Reader, size int) ([]byte, error) {
+	had := len(buffer)
+	if cap(buffer)-had < size {
+		buffer = slices.Grow(buffer, had+size)
+	}
+	n, err := from.Read(buffer[had : had+size])
+	return buffer[:had+n], err
 }
 
 // Event is one server-sent event.
