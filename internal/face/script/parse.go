@@ -42,7 +42,7 @@ func (s *step) toolName() string {
 	return s.Server + "/" + s.Tool
 }
 
-// parse reads a list of steps, and refuses it for any fault that shows without looking at a tool.
+// parse reads a list of steps, and refuses it for any fault that can be found without looking a tool up.
 func parse(list rawjson.Value) ([]*step, error) {
 	written := rawjson.Elements(list)
 	if len(written) == 0 {
@@ -59,7 +59,8 @@ func parse(list rawjson.Value) ([]*step, error) {
 	return steps, checkEach(steps, func(i int, s *step) error { return s.read(written[i], ids[:i], ids[i:]) })
 }
 
-// read fills s in. It is given the ids of the steps before it, and of the rest.
+// read decodes and checks a step. earlier holds the ids of the steps before it, and rest its own id and the
+// later ones.
 func (s *step) read(text rawjson.Value, earlier, rest []string) (err error) {
 	if text.Kind() != '{' {
 		return tool.Errorf(tool.Invalid, "it must be an object, as in %s", example)
@@ -102,7 +103,7 @@ func (s *step) read(text rawjson.Value, earlier, rest []string) (err error) {
 	return err
 }
 
-// checkEach reports the faults of all steps at once, under the code of the first.
+// checkEach reports the faults of all steps in one error, which has the code of the first fault.
 func checkEach(steps []*step, check func(int, *step) error) error {
 	var code tool.Code
 	var faults []string

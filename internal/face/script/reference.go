@@ -14,7 +14,7 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Each name in a pointer reads a part of an output again, so these bound the work of a step.
+// Each segment of a pointer rereads part of an output, so these limits bound the work of a step.
 const (
 	maxReferences = 256
 	maxPointer    = 32
@@ -72,8 +72,9 @@ func (r reference) fault(format string, args ...any) error {
 // output is what references see of a step that succeeded.
 type output struct {
 	value rawjson.Value
-	// text is its text as a value, if it has structured content too. Many servers wrap that in
-	// {"content": …} or {"result": …}, while a script is written from the text that `call` printed.
+	// text is the result's text as a value, set only if the result also has structured content. Many servers
+	// wrap their structured content in {"content": …} or {"result": …}, whereas a script's author works from
+	// the text that `call` printed.
 	text rawjson.Value
 }
 
@@ -85,7 +86,7 @@ func outputOf(content tool.Content) *output {
 	return o
 }
 
-// fill splices into the arguments the value that each of their references stands for.
+// fill replaces each reference in the arguments with the value that it points to.
 func fill(arguments rawjson.Value, references []reference, outputs map[string]*output) (rawjson.Value, error) {
 	var filled rawjson.Value
 	copied := 0
@@ -108,7 +109,8 @@ func fill(arguments rawjson.Value, references []reference, outputs map[string]*o
 	return append(filled, arguments[copied:]...), nil
 }
 
-// follow goes along a pointer, into strings that hold JSON too. Its error says what is there instead.
+// follow resolves a pointer, also inside strings that hold JSON. Its error describes the last value that the
+// pointer reached.
 func follow(value rawjson.Value, pointer jsontext.Pointer) (rawjson.Value, error) {
 	var reached jsontext.Pointer
 	for name := range pointer.Tokens() {
