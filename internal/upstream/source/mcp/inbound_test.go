@@ -1,0 +1,174 @@
+package mcp
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+func (m *message) progress(amount int) {
+	m.stream.notify(mcpwire.Progress, fmt.Sprintf(`{"progressToken":%s,"progress":%d}`, m.param("_meta.progressToken"), amount))
+}
+
+func (s *server) wantRefusal(text string) {
+	s.t.Helper()
+	if response := s.take("response"); !strings.Contains(string(response.Error), text) {
+		s.t.Errorf("the server got %s, want an error with %q", response.Line(), text)
+	}
+}
+
+func TestProgressGoesToItsCaller(t *testing.T) {
+	simulateEach(t, allDialects, func(t *testing.T, s *server) {
+		client, ada, bob := s.connect(), newAgent("ada"), newAgent("bob")
+		adasCall, adas := s.startCall(client, ada.Agent)
+		bobsCall, bobs := s.startCall(client, bob.Agent)
+		_, silent := s.startCall(client, tool.Agent{})
+		wantEqual(t, "the token of a caller that takes no progress", silent.param("_meta.progressToken"), "")
+		adas.progress(1)
+		bobs.progress(2)
+		adas.progress(3)
+
+		adas.reply(done)
+		adasCall.wantResult(t, done)
+		bobsCall.cancel()
+		adas.progress(4)
+		bobs.progress(5)
+		wantList(t, "Ada", ada.all(), "progress 1", "progress 3")
+		wantList(t, "Bob", bob.all(), "progress 2")
+	})
+}
+
+func TestQuestionsAndLogsReachOnlyTheirAgent(t *testing.T) {
+	for _, test := range []struct {
+		name      string
+		dialect   dialect
+		perClient bool
+		callers   []string // the IDs of the agents with calls in flight; the first call asks
+		asked     int      // the index of the one that is asked, or -1
+	}{
+		{name: "a request's own stream names the agent", dialect: legacyHTTP, callers: []string{"ada", "bob"}, asked: 0},
+		{name: "one call", dialect: legacySSE, callers: []string{""}, asked: 0},
+		{name: "two calls of one agent", dialect: legacySSE, callers: []string{"ada", "ada"}, asked: 1},
+		{name: "two agents", dialect: legacySSE, callers: []string{"ada", "bob"}, asked: -1},
+		{name: "two calls of unknown agents", dialect: legacySSE, callers: []string{"", ""}, asked: -1},
+		{name: "no call", dialect: legacySSE, asked: -1},
+		{name: "a per-client server", dialect: legacySSE, perClient: true, callers: []string{"", ""}, asked: 1},
+	} {
+		simulate(t, test.name, test.dialect, func(t *testing.T, s *server) {
+			if test.perClient {
+				s.options.Owner = &tool.Agent{}
+			}
+			client := s.connect()
+			stream := s.standalone()
+			var agents []*testAgent
+			for i, id := range test.callers {
+				agents = append(agents, newAgent(id))
+				if _, request := s.startCall(client, agents[i].Agent); i == 0 {
+					stream = request.stream
+				}
+			}
+			stream.notify(mcpwire.Log, `{"level":"info","data":"hello"}`)
+			stream.ask("q", mcpwire.Elicit)
+			for i, agent := range agents {
+				if i == test.asked {
+					wantList(t, "the agent", agent.all(), "log hello", mcpwire.Elicit)
+				} else {
+					wantList(t, "another agent", agent.all())
+				}
+			}
+			if test.asked < 0 {
+				s.wantRefusal("--per-client")
+				wantEqual(t, "the integration's log", s.logged.all()[0], "info: hello")
+			} else {
+				wantEqual(t, "the response", string(s.take("response").Line()), `{"jsonrpc":"2.0","id":"q","result":`+accepted+"}\n")
+			}
+		})
+	}
+}
+
+func TestLateQuestionOfACancelledCall(t *testing.T) {
+	simulate(t, "is not put to the next agent", legacySSE, func(t *testing.T, s *server) {
+		client, ada, bob := s.connect(), newAgent("ada"), newAgent("bob")
+		cancelled, _ := s.startCall(client, ada.Agent)
+		cancelled.cancel()
+		s.startCall(client, bob.Agent)
+		s.standalone().ask("late", mcpwire.Elicit)
+		s.wantRefusal("--per-client")
+
+		time.Sleep(3 * time.Second)
+		s.standalone().ask("next", mcpwire.Sample)
+		wantList(t, "Ada", ada.all())
+		wantList(t, "Bob", bob.all(), mcpwire.Sample)
+	})
+}
+
+func TestTimeoutPausesWhileTheAgentIsAsked(t *testing.T) {
+	simulateEach(t, []dialect{legacyHTTP, legacySSE}, func(t *testing.T, s *server) {
+		agent := newAgent("ada")
+		agent.thinks = time.Hour
+		call, request := s.startCall(s.connect(), agent.Agent)
+		request.stream.ask("first", mcpwire.Elicit)
+		time.Sleep(10 * time.Minute)
+		request.stream.ask("second", mcpwire.Elicit)
+		wantError(t, call.wait(), tool.Unavailable, "no answer within 30s")
+		wantEqual(t, "the wait", call.took, 70*time.Minute+callTimeout)
+		wantEqual(t, "answers", len(s.untaken("response")), 2)
+	})
+}
+
+func TestQuestionIsWithdrawn(t *testing.T) {
+	for _, test := range []struct {
+		name      string
+		end       func(*Client, *runningCall, *message)
+		responses int
+	}{
+		{"by the server", func(_ *Client, _ *runningCall, m *message) { m.stream.notify(mcpwire.Cancelled, `{"requestId":"q"}`) }, 0},
+		{"when its call is cancelled", func(_ *Client, call *runningCall, _ *message) { call.cancel() }, 1},
+		{"when its call is answered", func(_ *Client, _ *runningCall, m *message) { m.reply(done) }, 1},
+		{"when the connection is closed", func(client *Client, _ *runningCall, _ *message) { client.Close() }, 0},
+	} {
+		simulate(t, test.name, legacySSE, func(t *testing.T, s *server) {
+			client, agent := s.connect(), newAgent("ada")
+			agent.thinks = time.Hour
+			call, request := s.startCall(client, agent.Agent)
+			request.stream.ask("q", mcpwire.Elicit)
+			test.end(client, call, request)
+			wantEqual(t, "responses", len(s.untaken("response")), test.responses)
+			wantList(t, "the agent", agent.all(), mcpwire.Elicit, "withdrawn")
+		})
+	}
+}
+
+func TestRequestsThatNeedNoAgent(t *testing.T) {
+	simulate(t, "of a shared server", legacySSE, func(t *testing.T, s *server) {
+		agent := newAgent("ada")
+		s.startCall(s.connect(), agent.Agent)
+		s.standalone().ask("1", mcpwire.Ping)
+		wantEqual(t, "the answer to a ping", string(s.take("response").Result), `{}`)
+		s.standalone().ask("2", mcpwire.ListRoots)
+		s.wantRefusal("not offered an agent's roots")
+		s.standalone().write(`data: {"jsonrpc":"2.0","id":3,"method":"elicitation/create","params":[]}` + "\n\n")
+		s.wantRefusal("params must be an object")
+		wantList(t, "the agent", agent.all())
+	})
+}
+
+func TestOpenQuestionsAreLimited(t *testing.T) {
+	simulate(t, "to 256", legacySSE, func(t *testing.T, s *server) {
+		agent := newAgent("ada")
+		agent.thinks = time.Hour
+		s.startCall(s.connect(), agent.Agent)
+		for i := range 257 {
+			s.standalone().ask(fmt.Sprint(i), mcpwire.Elicit)
+		}
+		wantEqual(t, "questions", len(agent.all()), 256)
+		wantList(t, "the log", s.logged.all(), "dropped a request: the server has too many open")
+		time.Sleep(agent.thinks + time.Second)
+		s.standalone().ask("later", mcpwire.Elicit)
+		wantEqual(t, "questions, once those are answered", len(agent.all()), 257)
+	})
+}

@@ -1,0 +1,90 @@
+package mcp
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
+	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// roleVariable makes the test binary a legacy stdio server. The role "fragile" exits at an unknown method.
+const roleVariable = "MCP_TEST_SERVER"
+
+func serveStdio(role string) {
+	lines := mcpwire.NewLineReader(os.Stdin)
+	for {
+		line, err := lines.Next()
+		if err != nil {
+			return
+		}
+		request := rawjson.Members(line)
+		reply := func(member string) { fmt.Printf(`{"jsonrpc":"2.0","id":%s,%s}`+"\n", request.Get("id"), member) }
+		method, name := request.Text("method"), request.Object("params").Text("name")
+		switch {
+		case request.Get("id") == nil:
+		case method == mcpwire.Initialize:
+			reply(`"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}}}`)
+		case name == "crash":
+			for i := range 12 {
+				fmt.Fprintln(os.Stderr, "trace", i)
+			}
+			os.Exit(3)
+		case name == "chatter":
+			fmt.Printf("Listening...\n\n"+`{"level":"info","id":%s}`+"\n", request.Get("id"))
+			reply(`"result":` + done)
+		case name == "warn":
+			fmt.Fprintln(os.Stderr, "warning")
+		case role == "fragile":
+			os.Exit(1)
+		default:
+			reply(`"error":{"code":-32601,"message":"Method not found"}`)
+		}
+	}
+}
+
+// startChild connects to a real process, so its tests run in real time.
+func startChild(t *testing.T, role string, events tool.Events) *Client {
+	t.Helper()
+	self, err := os.Executable()
+	must(t, err)
+	environ := append(os.Environ(), roleVariable+"="+role, "GORACE=atexit_sleep_ms=0")
+	client, err := Connect(t.Context(), Options{Endpoint: tool.Endpoint{Command: self}, Environ: environ, Events: events})
+	must(t, err)
+	t.Cleanup(client.Close)
+	return client
+}
+
+func TestStrayLinesGoToTheLog(t *testing.T) {
+	var seen recorder
+	client := startChild(t, "plain", seen.events())
+	startRequest(t, client, toolRequest("chatter", tool.Agent{})).wantResult(t, done)
+	wantList(t, "the log", seen.logged.all(), "Listening...", `{"level":"info","id":3}`)
+	client.Close()
+	wantList(t, "ends", seen.ended.all())
+}
+
+func TestServerThatDiesOfTheProbeIsStartedAgain(t *testing.T) {
+	var seen recorder
+	client := startChild(t, "fragile", seen.events())
+	startRequest(t, client, toolRequest("chatter", tool.Agent{})).wantResult(t, done)
+	wantEqual(t, "the revision", client.conn.revision(), "2025-06-18")
+	wantList(t, "ends", seen.ended.all())
+}
+
+func TestExitIsExplainedByTheLastOutput(t *testing.T) {
+	var seen recorder
+	client := startChild(t, "plain", seen.events())
+	_, err := client.Call(t.Context(), toolRequest("crash", tool.Agent{}))
+	wantError(t, err, tool.Unavailable, "the server exited (exit status 3)\nIts last output was:\n  trace 2\n")
+	wantEqual(t, "NotRun of the call that it had read", tool.AsError(err).NotRun, false)
+	wantList(t, "ends", seen.ended.all(), err.Error())
+	wantEqual(t, "the log has all of the output", slices.Contains(seen.logged.all(), "trace 0"), true)
+
+	_, err = client.Call(t.Context(), toolRequest("chatter", tool.Agent{}))
+	wantError(t, err, tool.Unavailable, "exit status 3")
+	wantEqual(t, "NotRun of a later call", tool.AsError(err).NotRun, true)
+}
