@@ -94,13 +94,15 @@ func (t *stdio) explain(failure string) *tool.Error {
 	return &tool.Error{Code: tool.Unavailable, Message: strings.ToValidUTF8(failure, "\uFFFD")}
 }
 
-func (t *stdio) send(ctx context.Context, m mcpwire.Message, _ *exchange) error {
+func (t *stdio) send(ctx context.Context, m mcpwire.Message, x *exchange) error {
 	err := t.outbox.Send(ctx, m.Line())
 	if !errors.Is(err, mcpwire.ErrNotWritten) {
 		return err
 	}
 	// The process is dead or deaf. Keep this request out of the failure of those that it had read.
-	t.conn.take(m.ID)
+	if x != nil {
+		t.conn.take(x.id)
+	}
 	t.process.Stop()
 	select {
 	case <-t.done:

@@ -1,10 +1,12 @@
 package mcp
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
@@ -36,6 +38,10 @@ func serveStdio(role string) {
 		case name == "chatter":
 			fmt.Printf("Listening...\n\n"+`{"level":"info","id":%s}`+"\n", request.Get("id"))
 			reply(`"result":` + done)
+		case name == "hang-up":
+			os.Stdin.Close()
+			reply(`"method":"ping"`)
+			return
 		case name == "warn":
 			fmt.Fprintln(os.Stderr, "warning")
 		case role == "fragile":
@@ -87,4 +93,14 @@ func TestExitIsExplainedByTheLastOutput(t *testing.T) {
 	_, err = client.Call(t.Context(), toolRequest("chatter", tool.Agent{}))
 	wantError(t, err, tool.Unavailable, "exit status 3")
 	wantEqual(t, "NotRun of a later call", tool.AsError(err).NotRun, true)
+}
+
+// Each side numbers its own requests, so the server's ping may have the id of a call in flight.
+func TestUnwrittenResponseLeavesTheCallOfItsIDAlone(t *testing.T) {
+	var seen recorder
+	client := startChild(t, "plain", seen.events())
+	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
+	defer cancel()
+	_, err := client.Call(ctx, toolRequest("hang-up", tool.Agent{}))
+	wantError(t, err, tool.Unavailable, "the server exited")
 }
