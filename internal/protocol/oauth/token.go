@@ -16,6 +16,7 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/toolwell/toolwell/internal/guard/egress"
+	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -101,9 +102,10 @@ func (c *Client) token(ctx context.Context) (string, error) {
 // renew returns the successor of a token. Calls that race share one renewal, and it outlives them,
 // since a rotated refresh token that nobody reads is lost.
 func (c *Client) renew(ctx context.Context, stale string) (string, error) {
-	renewal := c.account.renewals.DoChan(c.binding+stale, func() (any, error) {
+	renewal := c.account.renewals.DoChan(c.binding+stale, func() (_ any, err error) {
+		defer panics.Recover(&err) // DoChan would raise it again on a goroutine where nothing can recover
 		var token string
-		err := c.withState(func(s state) (err error) {
+		err = c.withState(func(s state) (err error) {
 			if s.Access == stale || s.Access == "" || passed(s.Expiry) && s.Refresh != "" {
 				s, err = c.replace(context.Background(), s)
 			}
@@ -114,7 +116,8 @@ func (c *Client) renew(ctx context.Context, stale string) (string, error) {
 	})
 	select {
 	case result := <-renewal:
-		return result.Val.(string), result.Err
+		token, _ := result.Val.(string) // there is none after a panic
+		return token, result.Err
 	case <-ctx.Done():
 		return "", context.Cause(ctx)
 	}

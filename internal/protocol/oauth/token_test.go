@@ -3,6 +3,7 @@ package oauth
 import (
 	"context"
 	"errors"
+	"log"
 	"net/http"
 	"runtime"
 	"slices"
@@ -229,6 +230,31 @@ func TestForgetDuringARenewalStoresNothing(t *testing.T) {
 		if signedIn, err := p.accounts.SignedIn(integrationName); signedIn || err != nil || n.store.text() != "" {
 			t.Errorf("SignedIn gives %t, %v, and the store holds %s", signedIn, err, n.store.text())
 		}
+	})
+}
+
+func TestPanicInARenewalFailsOnlyItsCalls(t *testing.T) {
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(t.Output())
+	simulateCase(t, "before the refresh token is sent", func(t *testing.T, n *network) {
+		p := n.signedIn()
+		time.Sleep(n.lifetime)
+		n.store.beforeWrite = func() error { panic("bug") }
+		wantError(t, p.call(t.Context()), tool.Internal, "a bug in Toolwell")
+		n.store.beforeWrite = nil
+		must(t, p.call(t.Context())) // so every lock was released
+	})
+	simulateCase(t, "after it is sent", func(t *testing.T, n *network) {
+		p := n.signedIn()
+		time.Sleep(n.lifetime)
+		n.faults[tokenURL] = func(_ *http.Request, serve func() *http.Response) (*http.Response, error) {
+			serve().Body.Close()
+			panic("bug")
+		}
+		wantError(t, p.call(t.Context()), tool.Internal, "a bug in Toolwell")
+		clear(n.faults)
+		wantError(t, p.call(t.Context()), tool.NeedsAuth, "was lost")
+		wantList(t, "refresh tokens sent", n.refreshTokensSent(), "refresh-1")
 	})
 }
 

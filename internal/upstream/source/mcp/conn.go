@@ -12,6 +12,7 @@ import (
 
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -95,7 +96,7 @@ func (c *conn) request(ctx context.Context, method string, params rawjson.Object
 	if x.agent != nil && x.agent.Progress != nil {
 		params = mcpwire.WithMeta(params, mcpwire.MetaProgress, x.id)
 	}
-	err := c.transport.send(x.ctx, mcpwire.Message{ID: x.id, Method: method, Params: params.Value()}, x)
+	err := c.transmit(mcpwire.Message{ID: x.id, Method: method, Params: params.Value()}, x)
 	if err == nil {
 		select {
 		case reply := <-x.reply:
@@ -114,6 +115,13 @@ func (c *conn) request(ctx context.Context, method string, params rawjson.Object
 		c.abandon(method, x)
 		return nil, context.Cause(x.ctx)
 	}
+}
+
+// transmit sends a request. Streamable HTTP reads the answer on this goroutine too, so a panic here
+// cancels only this request.
+func (c *conn) transmit(m mcpwire.Message, x *exchange) error {
+	defer panics.Handle(x.cancel)
+	return c.transport.send(x.ctx, m, x)
 }
 
 func resultOf(reply mcpwire.Message) (rawjson.Object, error) {
@@ -188,6 +196,7 @@ func (c *conn) abandon(method string, x *exchange) {
 
 // tell sends a notification or a response. If that fails there is nobody to report it to.
 func (c *conn) tell(m mcpwire.Message) {
+	defer panics.Handle(c.fail)
 	ctx, cancel := context.WithTimeout(c.life, noticeTimeout)
 	defer cancel()
 	_ = c.transport.send(ctx, m, nil)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/system/process"
 	"github.com/toolwell/toolwell/internal/tool"
 	"github.com/toolwell/toolwell/internal/version"
@@ -93,6 +94,7 @@ func connect(ctx context.Context, options Options, way attempt) (*Client, error)
 	var established atomic.Bool
 	events := options.Events
 	events.Ended = func(cause error) {
+		defer panics.Log() // this also runs while another panic is being handled
 		if established.Load() {
 			options.Events.Ended(cause)
 		}
@@ -174,8 +176,9 @@ func (c *Client) probe(ctx context.Context, wasModern bool) (rawjson.Object, err
 	discovered := make(chan error, 1)
 	go func() {
 		var err error
+		defer func() { discovered <- err }()
+		defer panics.Recover(&err)
 		hello, err = c.discover(probing)
-		discovered <- err
 	}()
 	patience := probePatience
 	if wasModern {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -48,15 +49,24 @@ func (c *conn) addressee(via *exchange) (*tool.Agent, []*exchange) {
 	return slices.MaxFunc(calls, func(a, b *exchange) int { return int(a.serial - b.serial) }).agent, calls
 }
 
+// failIfOnly fails the call that a message belongs to, if only one call can be meant.
+func failIfOnly(calls []*exchange, err error) {
+	if len(calls) == 1 {
+		calls[0].cancel(err)
+	}
+}
+
 func (c *conn) notification(m mcpwire.Message, via *exchange) {
 	params := rawjson.Members(m.Params)
 	switch m.Method {
 	case mcpwire.Progress:
 		if x := c.find(params.Get(mcpwire.MetaProgress)); x != nil && x.agent != nil && x.agent.Progress != nil && x.ctx.Err() == nil {
+			defer panics.Handle(x.cancel)
 			x.agent.Progress(params)
 		}
 	case mcpwire.Log, mcpwire.ElicitationComplete:
-		if agent, _ := c.addressee(via); agent != nil && agent.Notify != nil {
+		if agent, calls := c.addressee(via); agent != nil && agent.Notify != nil {
+			defer panics.Handle(func(err error) { failIfOnly(calls, err) })
 			agent.Notify(m.Method, params)
 		} else if m.Method == mcpwire.Log {
 			c.events.Log(params.Text("level") + ": " + rawjson.View(params.Get("data")).String())
@@ -74,8 +84,9 @@ func (c *conn) notification(m mcpwire.Message, via *exchange) {
 			c.resourceUpdated(params)
 		}
 	case mcpwire.Cancelled:
+		key := mcpwire.Key(params.Get("requestId"))
 		c.mu.Lock()
-		cancel := c.questions[mcpwire.Key(params.Get("requestId"))]
+		cancel := c.questions[key]
 		c.mu.Unlock()
 		if cancel != nil {
 			cancel()
@@ -104,6 +115,7 @@ func (c *conn) question(m mcpwire.Message, via *exchange) {
 	}
 
 	go func() {
+		defer panics.Handle(c.fail)
 		defer answered()
 		defer cancel()
 		reply, err := mcpwire.Message{ID: m.ID}, error(nil)
@@ -115,7 +127,7 @@ func (c *conn) question(m mcpwire.Message, via *exchange) {
 		case agent == nil:
 			err = errUnknownAsker
 		case m.Method == mcpwire.ListRoots: // roots are the agent's, not a call's
-			reply.Result, err = ask(ctx, agent, m.Method, m.Params)
+			reply.Result, err = c.askDuring(ctx, nil, agent, m)
 		default:
 			reply.Result, err = c.askDuring(ctx, calls, agent, m)
 		}
@@ -136,7 +148,11 @@ func (c *conn) question(m mcpwire.Message, via *exchange) {
 
 // askDuring asks on behalf of one of calls: their timeouts stand still meanwhile, and the question
 // is withdrawn once all of them have ended.
-func (c *conn) askDuring(ctx context.Context, calls []*exchange, agent *tool.Agent, m mcpwire.Message) (rawjson.Value, error) {
+func (c *conn) askDuring(ctx context.Context, calls []*exchange, agent *tool.Agent, m mcpwire.Message) (_ rawjson.Value, err error) {
+	defer panics.Handle(func(cause error) {
+		failIfOnly(calls, cause)
+		err = cause
+	})
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	if len(calls) > 0 {
@@ -187,6 +203,7 @@ func askAll(ctx context.Context, agent *tool.Agent, questions rawjson.Object) (r
 	var asking sync.WaitGroup
 	for i, question := range questions {
 		asking.Go(func() {
+			defer panics.Handle(cancel)
 			fields := rawjson.Members(question.Value)
 			answer, err := ask(ctx, agent, fields.Text("method"), fields.Get("params"))
 			if answers[i].Value = answer; err != nil {

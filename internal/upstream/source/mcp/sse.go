@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
+	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -40,6 +41,7 @@ func openSSE(ctx context.Context, r remote) (*sse, error) {
 	}
 	t.endpoint = endpoint.String()
 	go func() {
+		defer panics.Handle(t.conn.fail)
 		t.relay(events, nil, never)
 		t.conn.events.Ended(nil)
 		t.conn.fail(tool.Errorf(tool.Unavailable, "the server closed its event stream"))

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
+	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/system/process"
 	"github.com/toolwell/toolwell/internal/tool"
 )
@@ -46,24 +47,31 @@ func (t *stdio) run() {
 	defer close(t.done)
 	var stderr sync.WaitGroup
 	stderr.Go(t.readStderr)
-	for lines := mcpwire.NewLineReader(t.process.Stdout); ; {
+	t.readStdout()
+	t.process.Stop()
+	stderr.Wait()
+	t.conn.fail(t.explain("the server exited (" + t.process.ExitStatus() + ")"))
+}
+
+func (t *stdio) readStdout() {
+	defer panics.Handle(t.conn.fail)
+	lines := mcpwire.NewLineReader(t.process.Stdout)
+	for {
 		line, err := lines.Next()
 		if failure := mcpwire.AsParseError(err); failure != nil {
 			if !t.conn.damaged(failure, nil) {
 				t.log("skipped a line: " + failure.Reason)
 			}
 		} else if err != nil {
-			break
+			return
 		} else if !t.conn.receive(line, nil) {
 			t.log(string(line[:min(len(line), maxTailLine)]))
 		}
 	}
-	t.process.Stop()
-	stderr.Wait()
-	t.conn.fail(t.explain("the server exited (" + t.process.ExitStatus() + ")"))
 }
 
 func (t *stdio) readStderr() {
+	defer panics.Handle(t.conn.fail)
 	reader := bufio.NewReaderSize(t.process.Stderr, maxTailLine)
 	for continued := false; ; {
 		line, more, err := reader.ReadLine()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -84,6 +85,7 @@ func (t *streamable) send(ctx context.Context, m mcpwire.Message, x *exchange) e
 
 // drain reads a body to its end, if that comes soon, so that its connection can be used again.
 func drain(body io.ReadCloser, hangUp func()) {
+	defer panics.Log()
 	defer hangUp()
 	defer time.AfterFunc(lingerFor, hangUp).Stop()
 	_, _ = io.Copy(io.Discard, body)
@@ -153,6 +155,7 @@ func (t *streamable) get(ctx context.Context, earlier *mcpwire.EventReader, via 
 func (t *streamable) listen(ctx context.Context) {
 	ctx, opened := context.WithTimeout(ctx, 250*time.Millisecond)
 	go func() {
+		defer panics.Handle(t.conn.fail)
 		events, ok := t.get(t.conn.life, &mcpwire.EventReader{}, nil, never, opened)
 		if !ok {
 			return // the stream is optional

@@ -7,6 +7,7 @@ import (
 
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -32,6 +33,7 @@ func (c *Client) Watch(ctx context.Context, uri string, updated func(rawjson.Obj
 		}
 	}
 	context.AfterFunc(ctx, func() {
+		defer panics.Handle(c.conn.fail)
 		c.subscribing.Lock()
 		defer c.subscribing.Unlock()
 		if shared := c.conn.setWatcher(w, false); !shared {
@@ -95,6 +97,10 @@ func (c *Client) listen(ctx context.Context, filter mcpwire.Filter, patience tim
 		}
 	}
 	go func() {
+		defer panics.Handle(func(err error) {
+			c.conn.fail(err)
+			report(err)
+		})
 		for again := false; ; again = true {
 			acknowledged := make(chan struct{}, 1)
 			_, err := c.send(ctx, request, &exchange{notified: func(m mcpwire.Message) {
