@@ -1,21 +1,15 @@
 package apitypes
 
-import "time"
+import (
+	"time"
 
-// Role is what a token opens.
-type Role string
-
-// The roles.
-const (
-	RoleAdmin    Role = "admin"
-	RoleMember   Role = "member"    // on a team server: it can find and call tools, and sign in as itself
-	RoleCallOnly Role = "call-only" // on a personal install: it can find and call tools, and change nothing
+	"github.com/toolwell/toolwell/internal/tool"
 )
 
 // User is somebody in a workspace of a team server. Its JSON form is stored: add fields, but never rename one.
 type User struct {
 	Name  string    `json:"name"`
-	Role  Role      `json:"role"`
+	Role  tool.Role `json:"role"`
 	Added time.Time `json:"added"`
 }
 

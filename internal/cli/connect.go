@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/face/api"
 	"github.com/toolwell/toolwell/internal/format/agentconfig"
 	"github.com/toolwell/toolwell/internal/format/importer"
@@ -78,10 +77,10 @@ func (a *app) target(ctx context.Context, o connectOptions, overHTTP bool) (agen
 	status, err := a.daemon.Start(ctx)
 	switch {
 	case err != nil:
-	case status.Team != nil && status.Team.Role == apitypes.RoleAdmin && o.write:
+	case status.Team != nil && status.Team.Role == tool.RoleAdmin && o.write:
 		err = errors.New("an admin's token is not written for an agent; run this with a member's, from `toolwell token create --user NAME`")
 	case status.Team != nil:
-		if o.showToken && status.Team.Role != apitypes.RoleAdmin {
+		if o.showToken && status.Team.Role != tool.RoleAdmin {
 			to.Token = a.token
 		}
 		to.Endpoint, to.Env = a.daemon.Server+"/mcp", map[string]string{"TOOLWELL_URL": a.daemon.Server, "TOOLWELL_TOKEN": to.Token}
@@ -90,7 +89,7 @@ func (a *app) target(ctx context.Context, o connectOptions, overHTTP bool) (agen
 	default:
 		if to.Endpoint = fmt.Sprintf("http://127.0.0.1:%d/mcp", *status.Port); o.showToken {
 			var token api.Token
-			token, err = a.daemon.Token(ctx, apitypes.RoleCallOnly, false)
+			token, err = a.daemon.Token(ctx, tool.RoleCallOnly, false)
 			to.Token = token.Token
 		}
 	}

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/daemon"
 	"github.com/toolwell/toolwell/internal/face/api"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/tool"
 )
 
 const portVariable = "TOOLWELL_PORT"
@@ -83,7 +83,7 @@ func (a *app) openUI(ctx context.Context, address string, open bool) error {
 		say("\nThe web UI is at %s, and takes the token that `toolwell token` prints.", address)
 		return nil
 	}
-	token, err := a.daemon.Token(ctx, apitypes.RoleAdmin, false)
+	token, err := a.daemon.Token(ctx, tool.RoleAdmin, false)
 	if err == nil {
 		say("\nOpening the web UI at %s. If it asks for a token, `toolwell token` prints it.", address)
 		openBrowser(address + "#token=" + token.Token)

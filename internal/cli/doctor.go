@@ -80,7 +80,7 @@ func (d *doctor) examineServer(ctx context.Context) {
 		d.report("Server", f.Fail(err.Error(), "correct TOOLWELL_URL and TOOLWELL_TOKEN, or unset them to use this machine's daemon"))
 		return
 	}
-	if d.report("Server", f.Fine(describeStatus(status))); status.Team != nil && status.Team.Role == apitypes.RoleMember {
+	if d.report("Server", f.Fine(describeStatus(status))); status.Team != nil && status.Team.Role == tool.RoleMember {
 		return // the rest is for admins
 	}
 	if examined, err := d.daemon.Examine(ctx); err != nil {

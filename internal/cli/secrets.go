@@ -20,9 +20,9 @@ func (a *app) tokenCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "token", Short: "Print a token that opens the HTTP port; on a team server, create, list and revoke them", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			role := apitypes.RoleAdmin
+			role := tool.RoleAdmin
 			if callOnly {
-				role = apitypes.RoleCallOnly
+				role = tool.RoleCallOnly
 			}
 			token, err := a.daemon.Token(command.Context(), role, rotate)
 			if err != nil {

@@ -58,9 +58,9 @@ func (a *app) workspaceCommand() *cobra.Command {
 
 func (a *app) userCommand() *cobra.Command {
 	add := &cobra.Command{Use: "add NAME", Short: "Add a user to the workspace, or change their role", Args: takes(1, 1, "a name")}
-	role := add.Flags().String("role", string(apitypes.RoleMember), "member, who finds and calls tools, or admin, who configures them too")
+	role := add.Flags().String("role", string(tool.RoleMember), "member, who finds and calls tools, or admin, who configures them too")
 	add.RunE = func(command *cobra.Command, args []string) error {
-		user, err := a.daemon.PutUser(command.Context(), args[0], apitypes.Role(*role))
+		user, err := a.daemon.PutUser(command.Context(), args[0], tool.Role(*role))
 		if err != nil {
 			return err
 		}

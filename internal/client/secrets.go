@@ -7,10 +7,11 @@ import (
 
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/face/api"
+	"github.com/toolwell/toolwell/internal/tool"
 )
 
 // Token returns a token, after replacing it if rotate is true.
-func (c *Client) Token(ctx context.Context, role apitypes.Role, rotate bool) (api.Token, error) {
+func (c *Client) Token(ctx context.Context, role tool.Role, rotate bool) (api.Token, error) {
 	if rotate {
 		return request[api.Token](ctx, c, c.starting, http.MethodPost, "/token/rotate?role="+string(role), nil)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/face/api"
+	"github.com/toolwell/toolwell/internal/tool"
 )
 
 func (c *Client) do(ctx context.Context, method, path string) error {
@@ -34,7 +35,7 @@ func (c *Client) Users(ctx context.Context) ([]apitypes.User, error) {
 }
 
 // PutUser adds a user, or changes their role.
-func (c *Client) PutUser(ctx context.Context, name string, role apitypes.Role) (apitypes.User, error) {
+func (c *Client) PutUser(ctx context.Context, name string, role tool.Role) (apitypes.User, error) {
 	return request[apitypes.User](ctx, c, c.starting, http.MethodPut, "/users"+segment(name), apitypes.User{Role: role})
 }
 

@@ -91,7 +91,7 @@ func configCaller(c Config) (*tool.Caller, error) {
 		}
 	}
 	userHome, _ := os.UserHomeDir()
-	caller, err := tool.ProcessCaller(userName(), "", append([]string{"workspaceFolder=" + project, "userHome=" + userHome}, os.Environ()...))
+	caller, err := tool.ProcessCaller(tool.Principal{Name: userName(), Role: tool.RoleOperator}, "", append([]string{"workspaceFolder=" + project, "userHome=" + userHome}, os.Environ()...))
 	if err == nil {
 		caller.Only, caller.ReadOnly = c.Integration, c.ReadOnly
 	}

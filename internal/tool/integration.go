@@ -86,10 +86,10 @@ func NewIntegration() Integration {
 	return Integration{Enabled: true, Priority: DefaultPriority, Timeout: DefaultTimeout, IdleTimeout: DefaultIdleTimeout}
 }
 
-// Account names the sign-in that a caller uses: "<integration>", or "<integration>/<user>".
-func (in *Integration) Account(caller *Caller) string {
+// Account names the sign-in that a user calls with: "<integration>", or "<integration>/<user>".
+func (in *Integration) Account(user string) string {
 	if in.PerUser {
-		return in.Name + "/" + caller.Name
+		return in.Name + "/" + user
 	}
 	return in.Name
 }

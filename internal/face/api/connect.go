@@ -1,7 +1,6 @@
 package api
 
 import (
-	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/format/agentconfig"
 	"github.com/toolwell/toolwell/internal/tool"
 )
@@ -25,7 +24,7 @@ func (a *API) connect(x exchange) (any, error) {
 	if a.Team != nil { // the user's own program and token are not known here
 		to = agentconfig.Target{Command: "toolwell", Token: agentconfig.YourToken, Env: map[string]string{"TOOLWELL_URL": a.URL, "TOOLWELL_TOKEN": agentconfig.YourToken}}
 	} else {
-		to.Token = a.Admin.Token(apitypes.RoleCallOnly)
+		to.Token = a.Admin.Token(tool.RoleCallOnly)
 	}
 	if err == nil && query.Has("mode") {
 		to.Mode, err = tool.ParseMode(query.Get("mode"))

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/system/logbook"
 	"github.com/toolwell/toolwell/internal/tool"
@@ -57,10 +56,10 @@ type Status struct {
 
 // Standing is where a caller is on a team server, and as whom.
 type Standing struct {
-	URL       string        `json:"url"`
-	Workspace string        `json:"workspace"`
-	User      string        `json:"user"`
-	Role      apitypes.Role `json:"role"`
+	URL       string    `json:"url"`
+	Workspace string    `json:"workspace"`
+	User      string    `json:"user"`
+	Role      tool.Role `json:"role"`
 }
 
 func (a *API) status(x exchange) (any, error) {
@@ -76,9 +75,9 @@ func (a *API) status(x exchange) (any, error) {
 		status.Port = &a.Port
 	}
 	if a.Team != nil {
-		status.Team = &Standing{a.URL, a.Admin.Workspace(), x.caller.Name, apitypes.RoleAdmin}
-		if x.caller.Member {
-			status.Team.Role = apitypes.RoleMember
+		status.Team = &Standing{a.URL, a.Admin.Workspace(), x.caller.Name, tool.RoleAdmin}
+		if !x.caller.IsAdmin() {
+			status.Team.Role = tool.RoleMember
 		}
 	}
 	return status, nil

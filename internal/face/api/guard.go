@@ -59,6 +59,8 @@ func (h *Host) admit(to route, x exchange) {
 	a.serve(a.route(to.pattern), x)
 }
 
+var roles = map[access]tool.Role{agents: tool.RoleCallOnly, members: tool.RoleMember, admins: tool.RoleAdmin, operator: tool.RoleOperator}
+
 var refusals = map[access]string{
 	agents:  "this token can only find and call tools; `toolwell token` prints the one that opens everything",
 	members: "this token can only find and call tools; changing or reading the configuration takes that of an admin",
@@ -69,14 +71,16 @@ func (a *API) callerOf(x exchange, p pass) (caller *tool.Caller, err error) {
 	process := x.Header.Get(HeaderProcess)
 	if described, _ := base64.StdEncoding.DecodeString(process); x.local && len(described) > 0 {
 		parts := strings.Split(string(described), "\x00")
-		if caller, err = tool.ProcessCaller(p.user, parts[0], parts[1:]); err == nil {
+		if caller, err = tool.ProcessCaller(tool.Principal{Name: p.user, Role: tool.RoleOperator}, parts[0], parts[1:]); err == nil {
 			a.Gateway.Greet(caller)
 		}
 		return caller, err
 	}
 	caller = &tool.Caller{
-		Name: p.user, Face: tool.FaceAPI, Member: p.level < admins, Operator: p.level == operator,
-		Token: p.token.ID, ReadOnly: p.token.ReadOnly, Scope: p.token.Integrations, Spend: a.Admin.Spender(p.token),
+		Principal: tool.Principal{
+			Name: p.user, Role: roles[p.level], Token: p.token.ID, ReadOnly: p.token.ReadOnly, Scope: p.token.Integrations, Spend: a.Admin.Spender(p.token),
+		},
+		Face: tool.FaceAPI,
 	}
 	if process != "" {
 		caller.Face = tool.FaceCLI

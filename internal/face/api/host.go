@@ -69,7 +69,7 @@ func (h *Host) Handler(local bool) http.Handler {
 		mux.HandleFunc(to.pattern, func(w http.ResponseWriter, r *http.Request) {
 			x := exchange{w: w, Request: r, local: local, subject: &subject{integration: r.PathValue("name")}}
 			if to.access == anyone {
-				x.caller = &tool.Caller{Name: cmp.Or(h.User, "browser"), Face: tool.FaceUI}
+				x.caller = &tool.Caller{Principal: tool.Principal{Name: cmp.Or(h.User, "browser")}, Face: tool.FaceUI}
 				anonymous.serve(to, x)
 			} else {
 				h.admit(to, x)

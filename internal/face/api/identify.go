@@ -30,7 +30,7 @@ func (u unauthorized) Error() string { return string(u) }
 
 const unknownToken = unauthorized("the token is not known here, or was revoked; an admin makes one with `toolwell token create --user NAME`")
 
-var levels = map[apitypes.Role]access{apitypes.RoleAdmin: admins, apitypes.RoleMember: members}
+var levels = map[tool.Role]access{tool.RoleAdmin: admins, tool.RoleMember: members}
 
 func always() bool { return true }
 
@@ -70,7 +70,7 @@ func (h *Host) identifyOwner(x exchange, token, asked string) (*API, pass, error
 	if err != nil || x.local {
 		return a, pass{user: h.User, level: operator}, err
 	}
-	for role, level := range map[apitypes.Role]access{apitypes.RoleAdmin: operator, apitypes.RoleCallOnly: agents} {
+	for role, level := range map[tool.Role]access{tool.RoleAdmin: operator, tool.RoleCallOnly: agents} {
 		if stands := func() bool { return same(token, a.Admin.Token(role)) }; stands() {
 			return a, pass{user: h.User, level: level, stands: stands}, nil
 		}

@@ -48,7 +48,7 @@ func (a *API) metrics(x exchange) (any, error) {
 	e.add("go_goroutines", float64(runtime.NumGoroutine()), "")
 	e.add("go_memstats_heap_alloc_bytes", float64(memory.HeapAlloc), "")
 	workspaces := []*API{a}
-	if a.Team != nil && x.caller.Operator {
+	if a.Team != nil && x.caller.IsOperator() {
 		workspaces = a.Team.Opened()
 	}
 	for _, w := range workspaces {

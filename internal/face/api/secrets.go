@@ -3,7 +3,6 @@ package api
 import (
 	"cmp"
 
-	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -22,10 +21,10 @@ type Token struct {
 	Token string `json:"token"`
 }
 
-func (x exchange) role() (apitypes.Role, error) {
-	role := cmp.Or(apitypes.Role(x.URL.Query().Get("role")), apitypes.RoleAdmin)
-	if role != apitypes.RoleAdmin && role != apitypes.RoleCallOnly {
-		return "", tool.Errorf(tool.Invalid, "role is %s or %s", apitypes.RoleAdmin, apitypes.RoleCallOnly)
+func (x exchange) role() (tool.Role, error) {
+	role := cmp.Or(tool.Role(x.URL.Query().Get("role")), tool.RoleAdmin)
+	if role != tool.RoleAdmin && role != tool.RoleCallOnly {
+		return "", tool.Errorf(tool.Invalid, "role is %s or %s", tool.RoleAdmin, tool.RoleCallOnly)
 	}
 	return role, nil
 }

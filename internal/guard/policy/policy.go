@@ -16,20 +16,25 @@ type Verdict struct {
 	Reason    string
 }
 
-// Standing is what the user's decisions come to for one tool.
-type Standing struct {
+// ToolState is what the user's rules and switches say of one tool, whoever calls.
+type ToolState struct {
 	Switch tool.Switch
 	Held   tool.Hold
-	// NotAllowed is set if it is outside its integration's allowedTools.
-	NotAllowed bool
-	// Rule is the first that matches it, if any does.
+	// NotAllowed is set if the tool is outside its integration's allowedTools, and Excluded if it is in excludeTools.
+	NotAllowed, Excluded bool
+	// Rule is the first rule that matches the tool, if any does.
 	Rule string
 }
 
+// AnyAgent stands for a caller with no limits of its own, to ask what the workspace itself exposes.
+func AnyAgent() *tool.Caller { return &tool.Caller{Principal: tool.Principal{Role: tool.RoleCallOnly}} }
+
 // Decide says whether a caller may reach one of an integration's tools or, if t is nil, the
 // integration itself.
-func Decide(caller *tool.Caller, in *tool.Integration, t *tool.Tool, standing Standing) Verdict {
+func Decide(caller *tool.Caller, in *tool.Integration, t *tool.Tool, state ToolState) Verdict {
 	switch {
+	case caller.Role == "":
+		return Verdict{BlockedBy: "no caller", Reason: "the request has no caller"}
 	case !in.Enabled:
 		return Verdict{BlockedBy: "disabled", Reason: "its integration is disabled"}
 	case caller.Only != "" && caller.Only != in.Name:
@@ -37,38 +42,49 @@ func Decide(caller *tool.Caller, in *tool.Integration, t *tool.Tool, standing St
 	case caller.Scope != nil && !slices.Contains(caller.Scope, in.Name):
 		return Verdict{BlockedBy: "scope", Reason: "its integration is not one of those that this token or LLMClient may reach"}
 	case t == nil:
-	case standing.NotAllowed:
+	case state.NotAllowed:
 		return Verdict{BlockedBy: "allowedTools", Reason: "it is not allowed by its manifest's allowedTools"}
-	case excluded(in, t):
+	case state.Excluded:
 		return Verdict{BlockedBy: "excludeTools", Reason: "it is excluded by the excludeTools configuration"}
 	case caller.ReadOnly && t.Access != tool.Read:
 		return Verdict{BlockedBy: "read-only connection", Reason: "this connection is read-only, and the tool is not declared as a read"}
-	case standing.Switch == tool.On && standing.Held == "":
-	case standing.Switch == tool.Off:
+	case state.Switch == tool.On && state.Held == "":
+	case state.Switch == tool.Off:
 		return Verdict{BlockedBy: "blocked", Reason: "it is switched off"}
-	case standing.Held == tool.HeldNew:
+	case state.Held == tool.HeldNew:
 		return Verdict{BlockedBy: "new, not reviewed", Reason: "it is new, and waits for review"}
-	case standing.Held != "":
+	case state.Held != "":
 		return Verdict{BlockedBy: "changed, not reviewed", Reason: "it has changed since it was approved, and waits for review"}
 	case in.ReadOnly && t.Access != tool.Read:
 		return Verdict{BlockedBy: "read-only integration", Reason: "its integration is read-only, and the tool is not declared as a read"}
-	case standing.Rule != "":
-		return Verdict{BlockedBy: "rule " + standing.Rule, Reason: "it matches the rule " + standing.Rule}
+	case state.Rule != "":
+		return Verdict{BlockedBy: "rule " + state.Rule, Reason: "it matches the rule " + state.Rule}
 	}
 	return Verdict{Exposed: true}
 }
 
-func excluded(in *tool.Integration, t *tool.Tool) bool {
-	if len(in.ExcludeTools) == 0 {
-		return false
+// AdviceToAgent ends a refusal, so that a model does not look for another way.
+const AdviceToAgent = ". Do not work around this; tell the user"
+
+// Refusal is the error for something that the verdict hides, and nil if the verdict exposes it.
+func (v Verdict) Refusal(what string) error {
+	if v.Exposed {
+		return nil
 	}
-	name := strings.ToLower(in.Name + "__" + t.Name)
-	for _, pattern := range in.ExcludeTools {
-		if matches(strings.ToLower(pattern), name) {
-			return true
+	return tool.Errorf(tool.Denied, "the user has blocked %s: %s%s", what, v.Reason, AdviceToAgent)
+}
+
+// Filters returns what an integration's allowedTools and excludeTools say of a tool's name.
+func Filters(in *tool.Integration) func(name string) ToolState {
+	allowed, _ := Globs(in.AllowedTools).Compile() // patterns that cannot be read allow nothing
+	return func(name string) ToolState {
+		return ToolState{
+			NotAllowed: len(in.AllowedTools) > 0 && !allowed(name),
+			Excluded: slices.ContainsFunc(in.ExcludeTools, func(pattern string) bool {
+				return matches(strings.ToLower(pattern), strings.ToLower(in.Name+"__"+name))
+			}),
 		}
 	}
-	return false
 }
 
 // matches reports whether a pattern, in which only * is special, covers all of a name.

@@ -27,7 +27,9 @@ func TestDecide(t *testing.T) {
 		{true, "", "*repo*repo", ""},
 	} {
 		in := tool.Integration{Name: "Git", Enabled: c.enabled, ExcludeTools: []string{c.exclude}}
-		verdict := Decide(&tool.Caller{Only: c.only}, &in, &tool.Tool{Name: "delete_repo"}, Standing{})
+		caller := AnyAgent()
+		caller.Only = c.only
+		verdict := Decide(caller, &in, &tool.Tool{Name: "delete_repo"}, Filters(&in)("delete_repo"))
 		if verdict.BlockedBy != c.blockedBy || verdict.Exposed != (c.blockedBy == "") {
 			t.Errorf("%+v: %+v", c, verdict)
 		}
@@ -35,27 +37,28 @@ func TestDecide(t *testing.T) {
 }
 
 func TestTheFirstCauseDecides(t *testing.T) {
-	caller := tool.Caller{ReadOnly: true}
-	in := tool.Integration{Name: "git", ExcludeTools: []string{"*"}, ReadOnly: true}
-	standing := Standing{Switch: tool.Off, Held: tool.HeldChanged, Rule: "git_*"}
+	caller := tool.Caller{Principal: tool.Principal{ReadOnly: true}}
+	in := tool.Integration{Name: "git", ReadOnly: true}
+	state := ToolState{Excluded: true, Switch: tool.Off, Held: tool.HeldChanged, Rule: "git_*"}
 	for i, step := range []struct {
 		change    func()
 		blockedBy string
 	}{
-		{func() {}, "disabled"},
+		{func() {}, "no caller"},
+		{func() { caller.Role = tool.RoleMember }, "disabled"},
 		{func() { in.Enabled = true }, "excludeTools"},
-		{func() { in.ExcludeTools = nil }, "read-only connection"},
+		{func() { state.Excluded = false }, "read-only connection"},
 		{func() { caller.ReadOnly = false }, "blocked"},
-		{func() { standing.Switch = tool.On }, "changed, not reviewed"},
-		{func() { standing.Held = "" }, ""},
-		{func() { standing.Switch, standing.Held = "", tool.HeldNew }, "new, not reviewed"},
-		{func() { standing.Held = "" }, "read-only integration"},
+		{func() { state.Switch = tool.On }, "changed, not reviewed"},
+		{func() { state.Held = "" }, ""},
+		{func() { state.Switch, state.Held = "", tool.HeldNew }, "new, not reviewed"},
+		{func() { state.Held = "" }, "read-only integration"},
 		{func() { in.ReadOnly = false }, "rule git_*"},
-		{func() { standing.Rule = "" }, ""},
-		{func() { standing.Switch, caller.ReadOnly = tool.On, true }, "read-only connection"},
+		{func() { state.Rule = "" }, ""},
+		{func() { state.Switch, caller.ReadOnly = tool.On, true }, "read-only connection"},
 	} {
 		step.change()
-		if verdict := Decide(&caller, &in, &tool.Tool{Access: tool.Unknown}, standing); verdict.BlockedBy != step.blockedBy || verdict.Exposed != (step.blockedBy == "") {
+		if verdict := Decide(&caller, &in, &tool.Tool{Access: tool.Unknown}, state); verdict.BlockedBy != step.blockedBy || verdict.Exposed != (step.blockedBy == "") {
 			t.Errorf("step %d: %+v", i, verdict)
 		}
 	}

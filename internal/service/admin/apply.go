@@ -158,7 +158,7 @@ func (p applier) inherit(definition *tool.Integration, old *catalog.Integration)
 	if revealed.Origins == nil && revealed.URL == old.Endpoint.URL && revealed.File == old.Endpoint.File && revealed.BaseURL == old.Endpoint.BaseURL {
 		revealed.Origins, e.Origins = old.Endpoint.Origins, old.Endpoint.Origins
 	}
-	if p.caller.Operator || p.caller.Name == old.Owner || revealed.Fingerprint() == old.Fingerprint {
+	if p.caller.IsOperator() || p.caller.Name == old.Owner || revealed.Fingerprint() == old.Fingerprint {
 		*e = revealed
 	}
 }

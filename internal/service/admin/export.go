@@ -11,6 +11,7 @@ import (
 
 	"github.com/toolwell/toolwell/internal/format/manifest"
 	"github.com/toolwell/toolwell/internal/format/settings"
+	"github.com/toolwell/toolwell/internal/guard/policy"
 	"github.com/toolwell/toolwell/internal/protocol/llm"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/search"
@@ -172,7 +173,7 @@ func (a *Admin) connectionOf(ctx context.Context, caller *tool.Caller, in *catal
 		status.ConnectionStatus = "unconfigured"
 	}
 	for _, t := range in.Tools {
-		if t.Verdict(&tool.Caller{}).Exposed {
+		if t.Verdict(policy.AnyAgent()).Exposed {
 			status.Tools = append(status.Tools, t.Name)
 		}
 	}

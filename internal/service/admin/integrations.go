@@ -15,7 +15,7 @@ import (
 )
 
 func (a *Admin) find(name string) (*catalog.Integration, error) {
-	return a.findFor(&tool.Caller{}, name)
+	return a.findFor(&tool.Caller{Principal: tool.Principal{Role: tool.RoleAdmin}}, name)
 }
 
 func (a *Admin) findFor(caller *tool.Caller, name string) (*catalog.Integration, error) {
@@ -34,7 +34,7 @@ func (a *Admin) Sync(ctx context.Context, caller *tool.Caller, name string, orig
 	in, err := a.find(name)
 	if err == nil && len(origins) > 0 {
 		in, err = a.update(ctx, name, func(parts *catalog.Parts) error {
-			if !caller.Operator && caller.Name != parts.Owner {
+			if !caller.IsOperator() && caller.Name != parts.Owner {
 				return tool.Errorf(tool.Denied, "only %s, who gave %s its endpoint, can say where its credential goes", parts.Owner, name)
 			}
 			return allowOrigins(parts, origins)

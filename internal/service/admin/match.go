@@ -28,21 +28,21 @@ func (a *Admin) Match(caller *tool.Caller, definitions []tool.Integration) []api
 	}
 	// A match would confirm a guess at a credential.
 	mayCompare := func(in *catalog.Integration) bool {
-		return !caller.Member || in.Verdict(caller).Exposed && len(in.Credentials)+len(in.Secrets) == 0
+		return caller.IsAdmin() || in.Verdict(caller).Exposed && len(in.Credentials)+len(in.Secrets) == 0
 	}
 	for i, asked := range definitions {
 		e := asked.Endpoint
-		allowed, _ := policy.Globs(asked.AllowedTools).Compile() // what cannot be read allows nothing
+		filters := policy.Filters(&asked)
 		for _, in := range snapshot.Integrations {
 			if matches[i].Name != "" || !mayCompare(in) || asked.PerClient && !in.PerClient || identity(e, cmp.Or(e.Dir, in.Endpoint.Dir)) != identity(in.Endpoint, in.Endpoint.Dir) {
 				continue
 			}
 			match := &matches[i]
 			match.Name, match.Variables = in.Name, in.Variables
-			for n, exposed := range in.Exposed(caller) {
-				if t := in.Tools[n]; exposed {
+			for _, t := range in.Tools {
+				if t.Verdict(caller).Exposed {
 					match.Bytes += t.Size()
-					if !policy.Decide(&tool.Caller{}, &asked, &t.Tool, policy.Standing{NotAllowed: len(asked.AllowedTools) > 0 && !allowed(t.Name)}).Exposed {
+					if !policy.Decide(policy.AnyAgent(), &asked, &t.Tool, filters(t.Name)).Exposed {
 						match.Unhidden = append(match.Unhidden, t.Path)
 					}
 				}

@@ -54,7 +54,7 @@ func (a *Admin) signedIn(caller *tool.Caller, in *catalog.Integration) (bool, er
 	if !oauth.Applies(in.Type, in.Endpoint) {
 		return false, nil
 	}
-	return a.pool.Accounts.SignedIn(in.Account(caller))
+	return a.pool.Accounts.SignedIn(in.Account(caller.Name))
 }
 
 // checkOAuth tries the client of an integration that is about to be added, since a spec is listed without it.
@@ -99,7 +99,7 @@ func (a *Admin) DiscoverProvider(ctx context.Context, caller *tool.Caller, defin
 
 func (a *Admin) findOAuth(caller *tool.Caller, name string) (*catalog.Integration, error) {
 	in, err := a.findFor(caller, name)
-	if err == nil && caller.Member && !in.PerUser {
+	if err == nil && !caller.IsAdmin() && !in.PerUser {
 		return nil, tool.Errorf(tool.Denied, "%s has one sign-in for the whole workspace, which an admin makes", name)
 	}
 	if err == nil && !oauth.Applies(in.Type, in.Endpoint) {
@@ -129,7 +129,7 @@ func (a *Admin) BeginLogin(ctx context.Context, caller *tool.Caller, name, redir
 }
 
 func (a *Admin) afterLogin(ctx context.Context, caller *tool.Caller, in *catalog.Integration) {
-	a.pool.Reset(in.Account(caller))
+	a.pool.Reset(in.Account(caller.Name))
 	if !in.Type.IsAPI() || in.Listing == nil {
 		_, _ = a.Sync(context.WithoutCancel(ctx), caller, in.Name) // a failure shows in its status
 	}
@@ -151,7 +151,7 @@ func (a *Admin) FinishLogin(ctx context.Context, caller *tool.Caller, query url.
 	state := query.Get("state")
 	_, name, user := oauth.Addressee(state)
 	in := a.live.Load().Integration(name)
-	if in == nil || !a.pool.Accounts.Expects(in.Account(&tool.Caller{Name: user}), state) {
+	if in == nil || !a.pool.Accounts.Expects(in.Account(user), state) {
 		return "", ErrNoLogin
 	}
 	if in.PerUser {
@@ -171,14 +171,14 @@ func (a *Admin) AwaitLogin(ctx context.Context, caller *tool.Caller, name, state
 		return apitypes.Integration{}, err
 	}
 	if state != "" {
-		if err := a.pool.Accounts.Await(ctx, in.Account(caller), state); err != nil {
+		if err := a.pool.Accounts.Await(ctx, in.Account(caller.Name), state); err != nil {
 			return apitypes.Integration{}, about(name, err)
 		}
 	}
 	if err := a.CatchUp(ctx); err != nil { // another replica may have got the redirect, and listed it
 		return apitypes.Integration{}, err
 	}
-	a.RereadSignIn(in.Account(caller))
+	a.RereadSignIn(in.Account(caller.Name))
 	return a.Status(caller, name)
 }
 
@@ -188,10 +188,10 @@ func (a *Admin) Logout(caller *tool.Caller, name string) (apitypes.Integration, 
 	if err != nil {
 		return apitypes.Integration{}, err
 	}
-	if err := a.pool.Accounts.Logout(in.Account(caller)); err != nil {
+	if err := a.pool.Accounts.Logout(in.Account(caller.Name)); err != nil {
 		return apitypes.Integration{}, about(name, err)
 	}
-	a.pool.Reset(in.Account(caller))
+	a.pool.Reset(in.Account(caller.Name))
 	return a.Status(caller, name)
 }
 

@@ -125,7 +125,7 @@ func (d *decisions) switchFor(t *catalog.Tool, blocked bool) tool.Switch {
 	switch {
 	case blocked:
 		return tool.Off
-	case policy.Decide(&tool.Caller{}, &enabled, &t.Tool, policy.Standing{Rule: t.Match(d.rules)}).Exposed:
+	case policy.Decide(policy.AnyAgent(), &enabled, &t.Tool, policy.ToolState{Excluded: t.State.Excluded, Rule: t.Match(d.rules)}).Exposed:
 		return ""
 	}
 	return tool.On
@@ -133,7 +133,7 @@ func (d *decisions) switchFor(t *catalog.Tool, blocked bool) tool.Switch {
 
 func countMatches(e *apitypes.Effect, snapshot *catalog.Snapshot) {
 	add := func(t *catalog.Tool) {
-		if e.Matches++; t.Verdict(&tool.Caller{}).Exposed {
+		if e.Matches++; t.Verdict(policy.AnyAgent()).Exposed {
 			e.Exposed++
 		}
 	}
@@ -161,7 +161,7 @@ func (a *Admin) Policy() apitypes.Policy {
 			p.HideNewTools = append(p.HideNewTools, in.Name)
 		}
 		for _, t := range in.Tools {
-			switch t.Standing.Switch {
+			switch t.State.Switch {
 			case tool.Off:
 				p.Blocked = append(p.Blocked, t.Path)
 			case tool.On:

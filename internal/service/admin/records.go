@@ -70,8 +70,8 @@ func (a *Admin) prepare(parts catalog.Parts, announced tool.Lists) (*catalog.Int
 }
 
 func shownAlike(a, b *catalog.Tool) bool {
-	var anyone tool.Caller
-	return a.Verdict(&anyone).Exposed == b.Verdict(&anyone).Exposed && a.Integration.Notes[a.Name].Wording == b.Integration.Notes[b.Name].Wording
+	anyone := policy.AnyAgent()
+	return a.Verdict(anyone).Exposed == b.Verdict(anyone).Exposed && a.Integration.Notes[a.Name].Wording == b.Integration.Notes[b.Name].Wording
 }
 
 // setRules replaces the rules, and applies them to every integration.

@@ -41,7 +41,7 @@ func (a *Admin) Refresh(ctx context.Context) {
 	callers := map[string]*tool.Caller{}
 	for _, in := range a.live.Load().Integrations {
 		if in.Enabled && in.CacheTTL != nil {
-			callers[in.Name] = &tool.Caller{Name: in.Owner}
+			callers[in.Name] = &tool.Caller{Principal: tool.Principal{Name: in.Owner, Role: tool.RoleAdmin}}
 		}
 	}
 	for range a.listAll(ctx, callers) {

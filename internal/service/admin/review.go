@@ -67,7 +67,7 @@ func release(note *tool.Note) { note.Held, note.Approved = "", nil }
 
 func held(in *catalog.Integration) (tools []*catalog.Tool) {
 	for _, t := range in.Tools {
-		if t.Standing.Held != "" {
+		if t.State.Held != "" {
 			tools = append(tools, t)
 		}
 	}
@@ -89,7 +89,7 @@ func (a *Admin) Waiting(name string) ([]apitypes.HeldTool, error) {
 	var all []apitypes.HeldTool
 	for _, t := range held(in) {
 		difference := udiff.Unified("approved", "now", layOut(in.Notes[t.Name].Approved), layOut(reviewed(t.Original)))
-		all = append(all, apitypes.HeldTool{Path: t.Path, Tool: t.Name, Description: t.Original.Description, Held: t.Standing.Held, Difference: difference})
+		all = append(all, apitypes.HeldTool{Path: t.Path, Tool: t.Name, Description: t.Original.Description, Held: t.State.Held, Difference: difference})
 	}
 	return all, nil
 }

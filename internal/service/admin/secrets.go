@@ -28,7 +28,7 @@ func (g grant) covers(user string) bool {
 // mayUse reports whether a secret is stored, and a caller may name it.
 func (s *state) mayUse(caller *tool.Caller, secret string) bool {
 	g, stored := s.grants[secret]
-	return stored && (caller.Operator || g.covers(caller.Name))
+	return stored && (caller.IsOperator() || g.covers(caller.Name))
 }
 
 // checkUse says why a caller may not name a secret.
@@ -101,7 +101,7 @@ func (s *state) checkOwner(caller *tool.Caller, name string) error {
 	if g, stored := s.grants[name]; !stored {
 		names := slices.DeleteFunc(slices.Sorted(maps.Keys(s.grants)), func(other string) bool { return !s.mayUse(caller, other) })
 		return tool.NoSuch("secret", name, search.Nearest(name, slices.Values(names), 3), "`toolwell secret list` shows them all")
-	} else if !caller.Operator && g.owner != caller.Name {
+	} else if !caller.IsOperator() && g.owner != caller.Name {
 		return tool.Errorf(tool.Denied, "the secret %s belongs to %s; ask them, or use another name", name, g.owner)
 	}
 	return nil
@@ -119,7 +119,7 @@ func (a *Admin) SetSecret(ctx context.Context, caller *tool.Caller, name, value 
 		if _, stored := a.grants[name]; !stored {
 			a.grants[name] = grant{owner: caller.Name}
 			// What named an earlier secret of this name must not be handed this one.
-			if user := a.uncovered(name); user != "" && a.team && !caller.Operator {
+			if user := a.uncovered(name); user != "" && a.team && !caller.IsOperator() {
 				return tool.Errorf(tool.Conflict, "%s, which is not yours, still names a deleted secret %s; use another name", user, name)
 			}
 		} else if err := a.checkOwner(caller, name); err != nil {

@@ -34,7 +34,7 @@ func (a *Admin) Statuses(caller *tool.Caller) []apitypes.Integration {
 
 // known returns all the integrations or, for a member, those that they can reach.
 func (a *Admin) known(caller *tool.Caller) []*catalog.Integration {
-	return slices.DeleteFunc(slices.Clone(a.live.Load().Integrations), func(in *catalog.Integration) bool { return caller.Member && !in.Verdict(caller).Exposed })
+	return slices.DeleteFunc(slices.Clone(a.live.Load().Integrations), func(in *catalog.Integration) bool { return !caller.IsAdmin() && !in.Verdict(caller).Exposed })
 }
 
 // Status reports on one integration.
@@ -47,7 +47,7 @@ func (a *Admin) Status(caller *tool.Caller, name string) (apitypes.Integration, 
 }
 
 func (a *Admin) statusOf(caller *tool.Caller, in *catalog.Integration) apitypes.Integration {
-	upstream := a.pool.Status(in.Account(caller))
+	upstream := a.pool.Status(in.Account(caller.Name))
 	status := apitypes.Integration{
 		Name: in.Name, Type: in.Type, Target: target(in.Endpoint), Enabled: in.Enabled, Status: apitypes.StatusReady,
 		Tools: len(in.Tools), Running: upstream.Running > 0, Protocol: in.Offers().Protocol, Variables: in.Variables,
@@ -60,7 +60,7 @@ func (a *Admin) statusOf(caller *tool.Caller, in *catalog.Integration) apitypes.
 	noteFailure(&status, upstream.Failure)
 	signedIn, waiting := a.signedIn(caller, in)
 	status.SignedIn = signedIn
-	if noteFailure(&status, waiting); caller.Member { // how it is configured is not for them
+	if noteFailure(&status, waiting); !caller.IsAdmin() { // how it is configured is not for them
 		status.Target, status.Secrets, status.Origins, status.AuthFlags, status.Warnings, status.Waiting = "", nil, nil, nil, nil, 0
 	}
 	return status

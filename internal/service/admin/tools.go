@@ -56,7 +56,7 @@ func (a *Admin) matching(caller *tool.Caller, filter apitypes.ToolFilter) ([]*ca
 		for _, t := range in.Tools {
 			switch {
 			case filter.Access != "" && filter.Access != t.Access, filter.Enabled != nil && *filter.Enabled != t.Verdict(caller).Exposed:
-			case caller.Member && !t.Verdict(caller).Exposed:
+			case !caller.IsAdmin() && !t.Verdict(caller).Exposed:
 			case filter.Rule != "" && t.Match(policy.Rules{filter.Rule}) == "":
 			case strings.EqualFold(query, t.Path) || strings.EqualFold(query, t.Name):
 				exact = append(exact, t)
@@ -73,7 +73,7 @@ func (a *Admin) matching(caller *tool.Caller, filter apitypes.ToolFilter) ([]*ca
 // Tool returns one tool, whether or not agents can reach it.
 func (a *Admin) Tool(caller *tool.Caller, ref string) (apitypes.ToolDetail, error) {
 	t, err := a.findTool(ref)
-	if caller.Member && (err != nil || !t.Verdict(caller).Exposed) {
+	if !caller.IsAdmin() && (err != nil || !t.Verdict(caller).Exposed) {
 		err = tool.NoSuch("tool", ref, nil, "`toolwell tools` shows them all")
 	}
 	if err != nil {

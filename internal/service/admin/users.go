@@ -47,9 +47,9 @@ func (a *Admin) Users() []apitypes.User {
 }
 
 // PutUser adds a user, or changes their role.
-func (a *Admin) PutUser(ctx context.Context, name string, role apitypes.Role) (user apitypes.User, err error) {
-	if role != apitypes.RoleAdmin && role != apitypes.RoleMember {
-		return user, tool.Errorf(tool.Invalid, "the role is %s or %s", apitypes.RoleAdmin, apitypes.RoleMember)
+func (a *Admin) PutUser(ctx context.Context, name string, role tool.Role) (user apitypes.User, err error) {
+	if role != tool.RoleAdmin && role != tool.RoleMember {
+		return user, tool.Errorf(tool.Invalid, "the role is %s or %s", tool.RoleAdmin, tool.RoleMember)
 	}
 	if err := CheckUserName(name); err != nil {
 		return user, err
@@ -74,7 +74,7 @@ func (a *Admin) RemoveUser(ctx context.Context, name string) error {
 		}
 		for _, in := range a.integrations {
 			if err == nil && in.PerUser {
-				err = tx.DeleteSecret(ctx, signInPrefix+in.Account(&tool.Caller{Name: name}))
+				err = tx.DeleteSecret(ctx, signInPrefix+in.Account(name))
 			}
 		}
 		if err != nil {

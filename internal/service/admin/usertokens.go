@@ -79,11 +79,11 @@ func (a *Admin) RevokeToken(ctx context.Context, id string) error {
 }
 
 // Holder finds a token, expired or not, with the role that it has. It touches no database.
-func (a *Admin) Holder(text string) (token apitypes.UserToken, role apitypes.Role, known bool) {
+func (a *Admin) Holder(text string) (token apitypes.UserToken, role tool.Role, known bool) {
 	s := a.published.Load()
 	token, known = s.tokens[hashOf(text)]
 	if role = s.users[token.User].Role; token.ReadOnly || token.Integrations != nil {
-		role = apitypes.RoleMember
+		role = tool.RoleMember
 	}
 	return token, role, known
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/toolwell/toolwell/internal/apitypes"
+	"github.com/toolwell/toolwell/internal/guard/policy"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/state/audit"
 	"github.com/toolwell/toolwell/internal/tool"
@@ -34,7 +35,7 @@ func (g *Gateway) record(caller *tool.Caller, began time.Time, entry apitypes.Au
 	case errors.Is(err, context.Canceled):
 		entry.Detail = "cancelled"
 	case payloads || entry.Outcome == apitypes.OutcomeDenied:
-		entry.Detail = g.Redact(strings.TrimSuffix(err.Error(), adviceToAgent))
+		entry.Detail = g.Redact(strings.TrimSuffix(err.Error(), policy.AdviceToAgent))
 	default: // its text may quote the arguments or the result
 		entry.Detail = string(tool.AsError(err).Code)
 	}

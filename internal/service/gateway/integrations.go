@@ -1,9 +1,9 @@
 package gateway
 
 import (
-	"cmp"
 	"context"
 
+	"github.com/toolwell/toolwell/internal/guard/policy"
 	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/tool"
 )
@@ -24,17 +24,22 @@ func introduce(caller *tool.Caller, in *catalog.Integration) Integration {
 	const firstFew = 20
 	about := Integration{Name: in.Name, Description: in.Summary(), Tags: in.Tags, Instructions: in.Instructions()}
 	for _, name := range in.Featured {
-		if exposed(caller, cmp.Or(in.Tool(name), &catalog.Tool{Tool: tool.Tool{Name: name}, Integration: in})) {
+		t := in.Tool(name)
+		if t == nil { // the integration may not be listed yet
+			t = &catalog.Tool{Tool: tool.Tool{Name: name}, Integration: in, State: policy.ToolState{Excluded: policy.Filters(&in.Integration)(name).Excluded}}
+		}
+		if exposed(caller, t) {
 			about.Featured = append(about.Featured, name)
 		}
 	}
 	count := 0
-	for i, shown := range in.Exposed(caller) {
-		if !shown {
+	for _, t := range in.Tools {
+		if !exposed(caller, t) {
 			continue
 		}
-		if count++; len(in.Featured) == 0 && count <= firstFew {
-			about.Featured = append(about.Featured, in.Tools[i].Name)
+		count++
+		if len(in.Featured) == 0 && count <= firstFew {
+			about.Featured = append(about.Featured, t.Name)
 		}
 	}
 	if in.Listing != nil {

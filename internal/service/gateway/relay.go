@@ -87,7 +87,7 @@ func (r route) asAsked(object rawjson.Object, asked string) rawjson.Object {
 func (g *Gateway) route(ctx context.Context, caller *tool.Caller, field, name string) (route, error) {
 	to, err := g.locate(ctx, caller, field, name)
 	if err == nil && field == "uri" && !to.in.AllowsResource(to.name) {
-		err = blocked(tool.Abridge(name, 200), policy.Verdict{Reason: "it is not allowed by its manifest's allowedResources"})
+		err = policy.Verdict{Reason: "it is not allowed by its manifest's allowedResources"}.Refusal(tool.Abridge(name, 200))
 	}
 	return to, err
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/toolwell/toolwell/internal/guard/policy"
 	"github.com/toolwell/toolwell/internal/search"
 	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/tool"
@@ -32,7 +31,7 @@ func (g *Gateway) resolve(ctx context.Context, caller *tool.Caller, ref string) 
 		return nil, g.unknownTool(caller, ref)
 	}
 	if verdict := t.Verdict(caller); !verdict.Exposed {
-		return nil, blocked(t.Path, verdict)
+		return nil, verdict.Refusal(t.Path)
 	}
 	return t, nil
 }
@@ -53,12 +52,6 @@ func (g *Gateway) resolveUnlisted(ctx context.Context, caller *tool.Caller, ref 
 		}
 	}
 	return nil, err
-}
-
-const adviceToAgent = ". Do not work around this; tell the user"
-
-func blocked(what string, verdict policy.Verdict) error {
-	return tool.Errorf(tool.Denied, "the user has blocked %s: %s%s", what, verdict.Reason, adviceToAgent)
 }
 
 func (g *Gateway) unknownTool(caller *tool.Caller, ref string) error {
@@ -107,7 +100,7 @@ func (g *Gateway) integration(caller *tool.Caller, name string) (*catalog.Integr
 		return nil, tool.NoSuch("integration", name, search.Nearest(name, slices.Values(names), 3), tool.Abridge("there are: "+strings.Join(names, ", "), 500))
 	}
 	if verdict := in.Verdict(caller); !verdict.Exposed {
-		return nil, blocked("the tools of "+name, verdict)
+		return nil, verdict.Refusal("the tools of " + name)
 	}
 	return in, nil
 }

@@ -51,11 +51,11 @@ func overhead(q apitypes.SearchQuery, hits []*catalog.Tool) (size int) {
 // rank warns if it had to do without embeddings that the settings call for.
 func (g *Gateway) rank(ctx context.Context, caller *tool.Caller, integrations []*catalog.Integration, query string, limit int) (_ []*catalog.Tool, total int, warning string) {
 	similarity, warning := g.embedder.similarity(ctx, g.live, caller, integrations, query)
-	shards, shown := make([]*search.Shard, len(integrations)), make([][]bool, len(integrations))
+	shards := make([]*search.Shard, len(integrations))
 	for i, in := range integrations {
-		shards[i], shown[i] = in.Index(), in.Exposed(caller)
+		shards[i] = in.Index()
 	}
-	hits, total := search.Hybrid(shards, query, similarity, func(h search.Hit) bool { return shown[h.Shard][h.Doc] }, limit)
+	hits, total := search.Hybrid(shards, query, similarity, func(h search.Hit) bool { return exposed(caller, integrations[h.Shard].Tools[h.Doc]) }, limit)
 	tools := make([]*catalog.Tool, len(hits))
 	for i, h := range hits {
 		tools[i] = integrations[h.Shard].Tools[h.Doc]

@@ -43,8 +43,6 @@ type Integration struct {
 	byName         map[string]*Tool
 	allowsResource func(uri string) bool
 	index          func() *search.Shard
-	// exposed is by whether a caller is read-only, which is all that tells apart those who reach the integration.
-	exposed map[bool]func() []bool
 }
 
 // NewIntegration prepares an integration. pathOf names each of its tools. What still holds of an
@@ -54,7 +52,7 @@ func NewIntegration(parts Parts, rules policy.Rules, pathOf func(Owner) string, 
 	in.byName = make(map[string]*Tool, len(in.Offers().Tools.Items))
 	in.Variables, in.Secrets = credential.Named(in.Endpoint)
 	in.Credentials = redact.Credentials(in.Endpoint, nil)
-	allowed, _ := policy.Globs(in.AllowedTools).Compile() // what cannot be read allows nothing
+	filters := policy.Filters(&in.Integration)
 	in.allowsResource, _ = policy.Globs(in.AllowedResources).Compile()
 	for _, item := range in.Offers().Tools.Items {
 		original := tool.Parse(item)
@@ -64,10 +62,10 @@ func NewIntegration(parts Parts, rules policy.Rules, pathOf func(Owner) string, 
 		original.Document = in.Document
 		note := in.Notes[original.Name]
 		t := &Tool{Tool: original.Reworded(note.Wording), Original: &original, Path: pathOf(Owner{in.Name, original.Name}), Integration: in}
-		t.Standing = policy.Standing{Switch: note.Switch, Held: note.Held, Rule: t.Match(rules), NotAllowed: len(in.AllowedTools) > 0 && !allowed(t.Name)}
+		t.State = filters(t.Name)
+		t.State.Switch, t.State.Held, t.State.Rule = note.Switch, note.Held, t.Match(rules)
 		in.Tools, in.byName[t.Name] = append(in.Tools, t), t
 	}
-	in.exposed = map[bool]func() []bool{false: in.verdicts(false), true: in.verdicts(true)}
 	if in.index = sync.OnceValue(in.buildIndex); earlier != nil && in.readsLike(earlier) {
 		in.index = earlier.index
 	}
@@ -95,25 +93,7 @@ func (in *Integration) buildIndex() *search.Shard {
 
 // Verdict says whether a caller may reach the integration.
 func (in *Integration) Verdict(caller *tool.Caller) policy.Verdict {
-	return policy.Decide(caller, &in.Integration, nil, policy.Standing{})
-}
-
-func (in *Integration) verdicts(readOnly bool) func() []bool {
-	return sync.OnceValue(func() []bool {
-		exposed := make([]bool, len(in.Tools))
-		for i, t := range in.Tools {
-			exposed[i] = t.Verdict(&tool.Caller{ReadOnly: readOnly}).Exposed
-		}
-		return exposed
-	})
-}
-
-// Exposed says of each of its Tools whether a caller may reach it.
-func (in *Integration) Exposed(caller *tool.Caller) []bool {
-	if !in.Verdict(caller).Exposed {
-		return make([]bool, len(in.Tools))
-	}
-	return in.exposed[caller.ReadOnly]()
+	return policy.Decide(caller, &in.Integration, nil, policy.ToolState{})
 }
 
 // Offers returns the listing, or an empty one.

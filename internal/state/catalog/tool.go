@@ -16,7 +16,7 @@ type Tool struct {
 	Original    *tool.Tool
 	Path        string
 	Integration *Integration
-	Standing    policy.Standing
+	State       policy.ToolState
 
 	schema atomic.Pointer[validate.Schema]
 	size   atomic.Int64
@@ -24,7 +24,7 @@ type Tool struct {
 
 // Verdict says whether a caller may reach it.
 func (t *Tool) Verdict(caller *tool.Caller) policy.Verdict {
-	return policy.Decide(caller, &t.Integration.Integration, &t.Tool, t.Standing)
+	return policy.Decide(caller, &t.Integration.Integration, &t.Tool, t.State)
 }
 
 // Match returns the first rule that matches its path, its alias or the name that it had before hashing.

@@ -17,7 +17,7 @@ func (p *Pool) OAuthClient(in *catalog.Integration, caller *tool.Caller) (*oauth
 	if err != nil {
 		return nil, err
 	}
-	return p.oauthClient(in, in.Account(caller), endpoint), nil
+	return p.oauthClient(in, in.Account(caller.Name), endpoint), nil
 }
 
 func (p *Pool) oauthClient(in *catalog.Integration, account string, expanded tool.Endpoint) *oauth.Client {

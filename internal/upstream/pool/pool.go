@@ -100,7 +100,7 @@ func (p *Pool) reach(in *catalog.Integration) tool.Reach {
 }
 
 func (p *Pool) keyOf(in *catalog.Integration, caller *tool.Caller) (key, map[string]string) {
-	k := key{name: in.Name, fingerprint: in.Fingerprint, reach: p.reach(in), account: in.Account(caller)}
+	k := key{name: in.Name, fingerprint: in.Fingerprint, reach: p.reach(in), account: in.Account(caller.Name)}
 	values := p.Variables.Resolve(in.Variables, caller.Env)
 	if values != nil {
 		k.variables = string(rawjson.Marshal(values))
