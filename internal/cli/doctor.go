@@ -13,6 +13,7 @@ import (
 
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/daemon"
+	"github.com/toolwell/toolwell/internal/service/doctor"
 	"github.com/toolwell/toolwell/internal/system/logbook"
 	"github.com/toolwell/toolwell/internal/tool"
 	"github.com/toolwell/toolwell/internal/version"
@@ -26,7 +27,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "doctor", Short: "Check the setup, reach each integration, and say how to fix what is wrong", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			d := doctor{app: a}
+			d := checkup{app: a}
 			d.examine(command.Context(), cmp.Or(configFile, os.Getenv(configVariable)))
 			if err := command.Context().Err(); err != nil {
 				return err
@@ -43,18 +44,18 @@ func (a *app) doctorCommand() *cobra.Command {
 	return command
 }
 
-// doctor prints findings as they are made, since reaching servers takes a while.
-type doctor struct {
+// checkup prints findings as they are made, since reaching servers takes a while.
+type checkup struct {
 	*app
 	findings []apitypes.Finding
 }
 
-func (d *doctor) examine(ctx context.Context, configFile string) {
+func (d *checkup) examine(ctx context.Context, configFile string) {
 	if d.daemon.Server != "" {
 		d.examineServer(ctx)
 		return
 	}
-	d.report("Configuration", append(daemon.ExamineHome(d.home), examineOwnVariables()...)...)
+	d.report("Configuration", append(doctor.ExamineHome(d.home), examineOwnVariables()...)...)
 	if configFile != "" {
 		d.report("Config file", daemon.ExamineConfig(ctx, d.home, configFile)...)
 		if _, err := os.Stat(d.home.Database()); err != nil {
@@ -69,11 +70,11 @@ func (d *doctor) examine(ctx context.Context, configFile string) {
 		d.report("", apitypes.Finding{Check: "daemon", Subject: "daemon"}.Fail("it could not check the integrations: "+err.Error(), "toolwell daemon restart"))
 		return
 	}
-	d.report("", daemon.ExamineKey(d.home, examined.KeyProbe))
+	d.report("", doctor.ExamineKey(d.home, examined.KeyProbe))
 	d.report("Integrations and models", examined.Findings...)
 }
 
-func (d *doctor) examineServer(ctx context.Context) {
+func (d *checkup) examineServer(ctx context.Context) {
 	f := apitypes.Finding{Check: "daemon", Subject: d.daemon.Server}
 	status, err := d.daemon.Status(ctx)
 	if err != nil {
@@ -115,7 +116,7 @@ func checkWith[T any](parse func(string) (T, error)) func(string) error {
 }
 
 // examineDaemon starts it if need be, and reports whether it answers.
-func (d *doctor) examineDaemon(ctx context.Context) bool {
+func (d *checkup) examineDaemon(ctx context.Context) bool {
 	f := apitypes.Finding{Check: "daemon", Subject: "daemon"}
 	ctx, cancel := context.WithTimeout(ctx, daemonPatience)
 	defer cancel()
@@ -142,7 +143,7 @@ func (d *doctor) examineDaemon(ctx context.Context) bool {
 }
 
 // report adds findings under a heading or, if that is empty, under the last.
-func (d *doctor) report(heading string, findings ...apitypes.Finding) {
+func (d *checkup) report(heading string, findings ...apitypes.Finding) {
 	d.findings = append(d.findings, findings...)
 	if d.json || len(findings) == 0 {
 		return
@@ -163,7 +164,7 @@ func indented(text string) string {
 	return strings.ReplaceAll(logbook.Printable(strings.ReplaceAll(text, "\r\n", "\n")), "\n", "\n      | ")
 }
 
-func (d *doctor) tally(status string) (n int) {
+func (d *checkup) tally(status string) (n int) {
 	for _, f := range d.findings {
 		if f.Status == status {
 			n++

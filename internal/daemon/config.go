@@ -46,24 +46,25 @@ func ServeConfig(ctx context.Context, h home.Home, c Config) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	talk := log.New(c.Talk, "", 0)
-	w, closeAll, err := openScratch(ctx, h, func(name, line string) { talk.Printf("%s: %s", name, logbook.Printable(line)) })
+	cache := catalogCache{dir: h.Cache("catalogs"), env: caller.Env}
+	w, closeAll, err := openScratch(ctx, h, hooks{
+		log: func(name, line string) { talk.Printf("%s: %s", name, logbook.Printable(line)) },
+		listed: func(in *catalog.Integration, listing *tool.Listing) {
+			if err := cache.put(in.Integration, listing); err != nil {
+				talk.Printf("toolwell: the tools of %s could not be cached: %v", in.Name, err)
+			}
+		},
+	})
 	if err != nil {
 		return err
 	}
 	defer closeAll()
 
-	cache := catalogCache{dir: h.Cache("catalogs"), env: caller.Env}
-	w.pool.Listed = func(in *catalog.Integration, listing *tool.Listing, announced tool.Lists) error {
-		if err := cache.put(in.Integration, listing); err != nil {
-			talk.Printf("toolwell: the tools of %s could not be cached: %v", in.Name, err)
-		}
-		return w.Admin.Listed(in, listing, announced)
-	}
 	apply := func(file config.File) error {
 		for _, warning := range file.Warnings {
 			talk.Print("toolwell: ", warning)
 		}
-		return w.Admin.Replace(ctx, file.Integrations, cache.get)
+		return w.Admin.Integrations.Replace(ctx, file.Integrations, cache.get)
 	}
 	if err := cmp.Or(apply(file), w.Gateway.CheckView(caller)); err != nil {
 		return err

@@ -16,6 +16,7 @@ import (
 
 	"github.com/toolwell/toolwell/internal/face/api"
 	"github.com/toolwell/toolwell/internal/service/admin"
+	"github.com/toolwell/toolwell/internal/service/identity"
 	"github.com/toolwell/toolwell/internal/state/credential"
 	"github.com/toolwell/toolwell/internal/store"
 	"github.com/toolwell/toolwell/internal/system/home"
@@ -61,20 +62,25 @@ func Serve(ctx context.Context, h home.Home, port int, refreshEvery time.Duratio
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	logs := logbook.New(h.Logs())
-	host := &api.Host{User: userName(), Stop: stop}
-	w, err := wiring{key: key, engine: newEngine(h), host: host}.openDefault(ctx, db, logs.Add)
+	w, err := wiring{key: key, engine: newEngine(h)}.openDefault(ctx, db, hooks{log: logs.Add})
 	if err != nil {
 		return err
 	}
 	defer w.close()
 	w.Logs = logs
-	host.Workspace = func(_ context.Context, name string) (*api.API, error) {
+	find := func(_ context.Context, name string) (*api.API, error) {
 		if name != tool.DefaultWorkspace {
 			return nil, tool.Errorf(tool.NotFound, "a personal install has only the workspace %s", tool.DefaultWorkspace)
 		}
 		return &w.API, nil
 	}
-	go refreshOften(ctx, w.Admin, refreshEvery)
+	host := &api.Host{Workspace: find, Stop: stop, Auth: &identity.Authenticator{
+		Owner: userName(),
+		Directory: func(ctx context.Context, name string, _ bool) (*identity.Directory, error) {
+			return directoryOf(find(ctx, name))
+		},
+	}}
+	go refreshOften(ctx, w.Admin.Integrations, refreshEvery)
 
 	socket, err := h.Listen()
 	if err != nil {
@@ -100,6 +106,13 @@ func Serve(ctx context.Context, h home.Home, port int, refreshEvery time.Duratio
 	return nil
 }
 
+func directoryOf(a *api.API, err error) (*identity.Directory, error) {
+	if err != nil {
+		return nil, err
+	}
+	return a.Identity, nil
+}
+
 // serveHTTP serves until the function that it returns is called. Requests end with ctx.
 func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler, journal *log.Logger) (shutDown func()) {
 	server := newServer(ctx, handler, journal)
@@ -114,13 +127,13 @@ func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler,
 }
 
 // refreshOften varies each wait, so that installs that started together do not ask an upstream together.
-func refreshOften(ctx context.Context, a *admin.Admin, period time.Duration) {
+func refreshOften(ctx context.Context, integrations *admin.Integrations, period time.Duration) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(period - period/12 + rand.N(period/6)): //nolint:gosec // It is only jitter.
-			a.Refresh(ctx)
+			integrations.Refresh(ctx)
 		}
 	}
 }

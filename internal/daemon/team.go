@@ -14,7 +14,7 @@ import (
 
 	"github.com/toolwell/toolwell/internal/face/api"
 	"github.com/toolwell/toolwell/internal/guard/egress"
-	"github.com/toolwell/toolwell/internal/service/identity/issuer"
+	"github.com/toolwell/toolwell/internal/service/identity"
 	"github.com/toolwell/toolwell/internal/state/credential"
 	"github.com/toolwell/toolwell/internal/store"
 	"github.com/toolwell/toolwell/internal/system/home"
@@ -53,10 +53,10 @@ func ServeTeam(ctx context.Context, h home.Home, t Team, talk io.Writer) error {
 		return err
 	}
 	defer listener.Close()
-	host.Team = &api.Team{OperatorToken: t.OperatorToken, Public: t.PublicURL != "", KnownUsers: t.KnownUsers, Serving: ctx}
+	host.Auth = &identity.Authenticator{OperatorToken: t.OperatorToken, KnownUsers: t.KnownUsers}
 	if t.Issuer != "" {
 		audiences := []string{host.URL + "/mcp", host.URL, host.URL + "/", cmp.Or(t.Audience, host.URL)}
-		if host.Team.Issuer, err = issuer.Discover(ctx, t.Issuer, audiences); err != nil {
+		if host.Auth.Issuer, err = identity.DiscoverIssuer(ctx, t.Issuer, audiences); err != nil {
 			return err
 		}
 	}
@@ -70,13 +70,14 @@ func ServeTeam(ctx context.Context, h home.Home, t Team, talk io.Writer) error {
 	}
 
 	life, end := context.WithCancel(context.WithoutCancel(ctx))
-	all := &workspaces{wiring: wiring{key: key, engine: newEngine(h), host: host}, life: life, db: db, log: log}
+	all := &workspaces{wiring: wiring{key: key, engine: newEngine(h), team: true}, operatorToken: t.OperatorToken, life: life, db: db, log: log}
 	defer all.close()
 	defer end()
 	if all.logs, err = os.MkdirTemp("", "toolwell-logs"); err != nil {
 		return err
 	}
-	host.Workspace, host.Team.Workspaces = all.find, all
+	host.Workspace, host.Auth.Directory = all.find, all.directory
+	host.Team = &api.Team{Workspaces: all, Public: t.PublicURL != "", Serving: ctx}
 	go all.follow()
 	stopJobs, err := db.RunJobs(life, store.Jobs{
 		Period: t.RefreshEvery, Refresh: all.refresh, Log: slog.New(slog.NewJSONHandler(talk, &slog.HandlerOptions{Level: slog.LevelWarn})),

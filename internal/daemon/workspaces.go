@@ -12,6 +12,8 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/toolwell/toolwell/internal/face/api"
+	"github.com/toolwell/toolwell/internal/service/identity"
+	"github.com/toolwell/toolwell/internal/state/workspace"
 	"github.com/toolwell/toolwell/internal/store"
 	"github.com/toolwell/toolwell/internal/system/logbook"
 	"github.com/toolwell/toolwell/internal/tool"
@@ -20,13 +22,14 @@ import (
 // workspaces holds those of a team server that this replica has in use. Each is opened at its first request.
 type workspaces struct {
 	wiring
-	life context.Context
-	db   *store.Store
-	log  *slog.Logger
+	operatorToken string
+	life          context.Context
+	db            *store.Store
+	log           *slog.Logger
 	// logs is a scratch folder for the logs of their integrations.
 	logs string
 
-	opened  sync.Map // of *workspace, by name
+	opened  sync.Map // of *services, by name
 	opening singleflight.Group
 }
 
@@ -36,17 +39,22 @@ func noWorkspace(name string) error {
 
 // explain words a failure of the store.
 func explain(name string, err error) error {
-	if _, ours := errors.AsType[*tool.Error](err); errors.Is(err, store.ErrNoWorkspace) {
+	if errors.Is(err, store.ErrNoWorkspace) {
 		return noWorkspace(name)
-	} else if ours || err == nil {
-		return err
 	}
-	return tool.Errorf(tool.NoDatabase, "the database failed, so nothing was acknowledged; try again once it is back: %v", err)
+	return workspace.ExplainStore(err)
+}
+
+func (all *workspaces) directory(ctx context.Context, name string, fresh bool) (*identity.Directory, error) {
+	if fresh {
+		return directoryOf(all.fresh(ctx, name))
+	}
+	return directoryOf(all.find(ctx, name))
 }
 
 func (all *workspaces) find(ctx context.Context, name string) (*api.API, error) {
 	if w, open := all.opened.Load(name); open {
-		return &w.(*workspace).API, nil
+		return &w.(*services).API, nil
 	} else if tool.CheckName(name) != nil {
 		return nil, noWorkspace(name)
 	}
@@ -55,7 +63,7 @@ func (all *workspaces) find(ctx context.Context, name string) (*api.API, error) 
 		if found.Err != nil {
 			return nil, explain(name, found.Err)
 		}
-		return all.Fresh(ctx, name)
+		return all.fresh(ctx, name)
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -74,28 +82,28 @@ func (all *workspaces) load(name string) (any, error) {
 		return nil, tool.AsError(err)
 	}
 	book := logbook.New(folder)
-	w, err := all.open(all.life, stored, func(integration, line string) {
+	w, err := all.open(all.life, stored, hooks{log: func(integration, line string) {
 		book.Add(integration, line)
 		all.log.Info(line, "workspace", name, "integration", integration)
-	})
+	}})
 	if err != nil {
 		return nil, errors.Join(err, os.Remove(folder))
 	}
 	w.Logs = book
-	w.pool.Redactor.Keep("operator", all.host.Team.OperatorToken)
+	w.workspace.Redactor.Keep("operator", all.operatorToken)
 	all.opened.Store(name, w)
 	go all.catchUp(name, "", false) // what was announced while it was loading found nobody
 	return nil, nil
 }
 
-// Fresh returns a workspace with all that other replicas have changed.
-func (all *workspaces) Fresh(ctx context.Context, name string) (*api.API, error) {
+// fresh returns a workspace with all that other replicas have changed.
+func (all *workspaces) fresh(ctx context.Context, name string) (*api.API, error) {
 	found, open := all.opened.Load(name)
 	if !open {
 		return all.find(ctx, name)
 	}
-	w := found.(*workspace)
-	err := w.Admin.CatchUp(ctx)
+	w := found.(*services)
+	err := w.workspace.CatchUp(ctx)
 	if errors.Is(err, store.ErrNoWorkspace) {
 		if all.opened.CompareAndDelete(name, w) {
 			w.end()
@@ -106,7 +114,7 @@ func (all *workspaces) Fresh(ctx context.Context, name string) (*api.API, error)
 	return &w.API, err
 }
 
-func (all *workspaces) discard(w *workspace) {
+func (all *workspaces) discard(w *services) {
 	w.close()
 	os.RemoveAll(filepath.Dir(w.Logs.File(logbook.Daemon)))
 }
@@ -117,9 +125,9 @@ func (all *workspaces) catchUp(name, subject string, signIns bool) {
 		if _, open := all.opened.Load(name); !open {
 			return
 		}
-		a, err := all.Fresh(all.life, name)
+		a, err := all.fresh(all.life, name)
 		if err == nil && signIns {
-			a.Admin.RereadSignIn(subject)
+			a.Admin.SignIns.Reread(subject)
 		}
 		if err == nil || tool.AsError(err).Code != tool.NoDatabase {
 			return
@@ -146,7 +154,7 @@ func (all *workspaces) follow() {
 
 func (all *workspaces) Opened() (open []*api.API) {
 	for _, w := range all.opened.Range {
-		open = append(open, &w.(*workspace).API)
+		open = append(open, &w.(*services).API)
 	}
 	return open
 }
@@ -190,9 +198,9 @@ func (all *workspaces) Delete(ctx context.Context, name string) error {
 
 // refresh is a job.
 func (all *workspaces) refresh(ctx context.Context, name string) error {
-	a, err := all.Fresh(ctx, name)
+	a, err := all.fresh(ctx, name)
 	if err == nil {
-		a.Admin.Refresh(ctx)
+		a.Admin.Integrations.Refresh(ctx)
 	}
 	return err
 }
@@ -200,7 +208,7 @@ func (all *workspaces) refresh(ctx context.Context, name string) error {
 func (all *workspaces) close() {
 	var closing sync.WaitGroup
 	for _, w := range all.opened.Range {
-		closing.Go(w.(*workspace).close)
+		closing.Go(w.(*services).close)
 	}
 	closing.Wait()
 	os.RemoveAll(all.logs)

@@ -10,6 +10,9 @@ import (
 // DefaultWorkspace is the only workspace of a personal install.
 const DefaultWorkspace = "default"
 
+// OperatorName is the caller's name for whoever holds a team server's own token.
+const OperatorName = "operator"
+
 // Role is how much a principal may do. The zero Role may do nothing.
 type Role string
 

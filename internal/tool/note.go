@@ -31,6 +31,9 @@ type Note struct {
 	Wording *Wording `json:"wording,omitzero"`
 }
 
+// Release ends the tool's hold for review.
+func (n *Note) Release() { n.Held, n.Approved = "", nil }
+
 // Notes are those of one integration, by the upstream's names for its tools.
 type Notes map[string]Note
 

@@ -19,7 +19,9 @@ import (
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/service/admin"
+	"github.com/toolwell/toolwell/internal/service/doctor"
 	"github.com/toolwell/toolwell/internal/service/gateway"
+	"github.com/toolwell/toolwell/internal/service/identity"
 	"github.com/toolwell/toolwell/internal/state/audit"
 	"github.com/toolwell/toolwell/internal/system/logbook"
 	"github.com/toolwell/toolwell/internal/tool"
@@ -30,9 +32,10 @@ const Prefix = "/api/v1"
 
 // API serves one workspace.
 type API struct {
-	*Host
 	Gateway  *gateway.Gateway
 	Admin    *admin.Admin
+	Identity *identity.Directory
+	Doctor   doctor.Doctor
 	Audit    *audit.Log
 	Snippets code.Runner
 	MCP      *mcp.Server
@@ -48,6 +51,7 @@ type API struct {
 type exchange struct {
 	w http.ResponseWriter
 	*http.Request
+	host   *Host
 	caller *tool.Caller
 	local  bool // it came over the socket
 	// closing is closed when its streams are to end. It may be nil.

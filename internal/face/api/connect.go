@@ -21,10 +21,10 @@ type Connection struct {
 func (a *API) connect(x exchange) (any, error) {
 	query := x.URL.Query()
 	to, err := agentconfig.ThisProgram()
-	if a.Team != nil { // the user's own program and token are not known here
-		to = agentconfig.Target{Command: "toolwell", Token: agentconfig.YourToken, Env: map[string]string{"TOOLWELL_URL": a.URL, "TOOLWELL_TOKEN": agentconfig.YourToken}}
+	if x.host.Team != nil { // the user's own program and token are not known here
+		to = agentconfig.Target{Command: "toolwell", Token: agentconfig.YourToken, Env: map[string]string{"TOOLWELL_URL": x.host.URL, "TOOLWELL_TOKEN": agentconfig.YourToken}}
 	} else {
-		to.Token = a.Admin.Token(tool.RoleCallOnly)
+		to.Token = a.Identity.OwnToken(tool.RoleCallOnly)
 	}
 	if err == nil && query.Has("mode") {
 		to.Mode, err = tool.ParseMode(query.Get("mode"))
@@ -32,7 +32,7 @@ func (a *API) connect(x exchange) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	to.Endpoint, to.ReadOnly = a.URL+"/mcp", query.Get("read-only") == "true"
+	to.Endpoint, to.ReadOnly = x.host.URL+"/mcp", query.Get("read-only") == "true"
 	all := Connections{Token: to.Token}
 	for _, client := range agentconfig.Clients() {
 		all.Clients = append(all.Clients, Connection{client, client.Snippet(to)})

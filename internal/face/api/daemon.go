@@ -35,7 +35,7 @@ func health(exchange) (any, error) {
 func (a *API) ready(x exchange) (any, error) {
 	ctx, cancel := context.WithTimeout(x.Context(), 2*time.Second)
 	defer cancel()
-	if a.Team != nil && (a.Team.Serving.Err() != nil || a.Team.Ping(ctx) != nil) {
+	if x.host.Team != nil && (x.host.Team.Serving.Err() != nil || x.host.Team.Ping(ctx) != nil) {
 		return nil, tool.Errorf(tool.NoDatabase, "this replica is draining, or cannot reach its database")
 	}
 	return health(x)
@@ -63,19 +63,19 @@ type Standing struct {
 }
 
 func (a *API) status(x exchange) (any, error) {
-	integrations, tools := a.Admin.Statuses(x.caller), 0
+	integrations, tools := a.Admin.Integrations.List(x.caller), 0
 	for _, in := range integrations {
 		tools += in.Tools
 	}
 	status := Status{
-		Running: true, PID: new(os.Getpid()), PortError: a.PortError, Version: version.Number,
+		Running: true, PID: new(os.Getpid()), PortError: x.host.PortError, Version: version.Number,
 		Integrations: new(len(integrations)), Tools: &tools,
 	}
-	if a.Port != 0 {
-		status.Port = &a.Port
+	if x.host.Port != 0 {
+		status.Port = &x.host.Port
 	}
-	if a.Team != nil {
-		status.Team = &Standing{a.URL, a.Admin.Workspace(), x.caller.Name, tool.RoleAdmin}
+	if x.host.Team != nil {
+		status.Team = &Standing{x.host.URL, a.Identity.Workspace(), x.caller.Name, tool.RoleAdmin}
 		if !x.caller.IsAdmin() {
 			status.Team.Role = tool.RoleMember
 		}
@@ -91,7 +91,7 @@ func (a *API) stop(x exchange) (any, error) {
 	}
 	defer conn.Close()
 	_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n")
-	a.Stop()
+	x.host.Stop()
 	_, _ = io.Copy(io.Discard, conn)
 	return nil, nil
 }
@@ -103,7 +103,7 @@ func (a *API) logs(x exchange) (any, error) {
 	}
 	name := query.Get("integration")
 	if name != logbook.Daemon {
-		if _, err := a.Admin.Status(x.caller, name); err != nil {
+		if _, err := a.Admin.Integrations.Status(x.caller, name); err != nil {
 			return nil, err
 		}
 	}
@@ -129,7 +129,7 @@ func (a *API) logs(x exchange) (any, error) {
 func (x exchange) writeLine(line []byte) { _, _ = x.w.Write(append(line, '\n')) }
 func (x exchange) flush()                { _ = http.NewResponseController(x.w).Flush() }
 
-func (a *API) settings(exchange) (any, error) { return a.Admin.Settings(), nil }
+func (a *API) settings(exchange) (any, error) { return a.Admin.Settings.Get(), nil }
 
 func (a *API) changeSettings(x exchange) (any, error) {
 	var values map[string]string
@@ -137,9 +137,9 @@ func (a *API) changeSettings(x exchange) (any, error) {
 		return nil, err
 	}
 	x.subject.detail = strings.Join(slices.Sorted(maps.Keys(values)), ", ")
-	if err := a.Admin.Set(x.Context(), x.caller, values); err != nil {
+	if err := a.Admin.Settings.Set(x.Context(), x.caller, values); err != nil {
 		return nil, err
 	}
 	x.subject.detail = string(rawjson.Marshal(values)) // only values that were accepted are known to be no secret
-	return a.Admin.Settings(), nil
+	return a.Admin.Settings.Get(), nil
 }

@@ -21,7 +21,7 @@ func (a *API) nextDescriptions(x exchange) (any, error) {
 	if err := x.decode(&query); err != nil {
 		return nil, err
 	}
-	return a.Admin.NextDescriptions(x.caller, query)
+	return a.Admin.Descriptions.Next(x.caller, query)
 }
 
 func (a *API) reviewDescriptions(x exchange) (any, error) {
@@ -29,7 +29,7 @@ func (a *API) reviewDescriptions(x exchange) (any, error) {
 	if err := x.decode(&proposals); err != nil {
 		return nil, err
 	}
-	return a.Admin.ReviewDescriptions(x.caller, proposals)
+	return a.Admin.Descriptions.Review(x.caller, proposals)
 }
 
 func (a *API) applyDescriptions(x exchange) (any, error) {
@@ -37,7 +37,7 @@ func (a *API) applyDescriptions(x exchange) (any, error) {
 	if err := x.decode(&proposals); err != nil {
 		return nil, err
 	}
-	report, err := a.Admin.ApplyDescriptions(x.Context(), x.caller, proposals)
+	report, err := a.Admin.Descriptions.Apply(x.Context(), x.caller, proposals)
 	x.subject.detail = fmt.Sprintf("%d accepted, %d rejected", report.Accepted, report.Rejected)
 	return report, err
 }
@@ -53,7 +53,7 @@ func (a *API) revertDescriptions(x exchange) (any, error) {
 	if err := x.decode(&which); err != nil {
 		return nil, err
 	}
-	names, err := a.Admin.RevertDescriptions(x.Context(), which)
+	names, err := a.Admin.Descriptions.Revert(x.Context(), which)
 	x.subject.detail = fmt.Sprintf("%d reverted", len(names))
 	return Reverted{true, names}, err
 }

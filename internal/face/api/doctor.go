@@ -13,5 +13,5 @@ type Examination struct {
 }
 
 func (a *API) doctor(x exchange) (any, error) {
-	return Examination{a.Admin.Examine(x.Context(), x.caller, ""), a.Admin.KeyProbe()}, nil
+	return Examination{a.Doctor.Examine(x.Context(), x.caller, ""), a.Doctor.KeyProbe}, nil
 }

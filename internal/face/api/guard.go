@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/toolwell/toolwell/internal/apitypes"
+	"github.com/toolwell/toolwell/internal/service/identity"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -32,7 +33,7 @@ func EncodeProcess(dir string, environ []string) string {
 // admit serves a route that needs a token, in the workspace that the token belongs to.
 func (h *Host) admit(to route, x exchange) {
 	a, pass, err := h.identify(x)
-	if refused, ok := errors.AsType[unauthorized](err); ok {
+	if refused, ok := errors.AsType[identity.UnauthorizedError](err); ok {
 		h.challenge(x, refused)
 		return
 	}
@@ -45,9 +46,9 @@ func (h *Host) admit(to route, x exchange) {
 		err = tool.Errorf(tool.Conflict, "this is for a team server; TOOLWELL_URL and TOOLWELL_TOKEN point the CLI at one")
 	case to.where == personal && h.Team != nil:
 		err = tool.Errorf(tool.Conflict, "this is for a personal install; a team server has `toolwell token create`, and is stopped by its operator")
-	case pass.level < to.access:
+	case !pass.Role.Includes(roles[to.access]):
 		a.Audit.Record(x.caller, time.Now(), apitypes.AuditEntry{Action: cmp.Or(to.change, "read"), Outcome: apitypes.OutcomeDenied, Detail: "its token does not open " + to.pattern})
-		err = tool.Errorf(tool.Denied, "%s", refusals[pass.level])
+		err = tool.Errorf(tool.Denied, "%s", refusals[pass.Role])
 	}
 	if err != nil {
 		fail(x.w, x.Request, err)
@@ -61,27 +62,43 @@ func (h *Host) admit(to route, x exchange) {
 
 var roles = map[access]tool.Role{agents: tool.RoleCallOnly, members: tool.RoleMember, admins: tool.RoleAdmin, operator: tool.RoleOperator}
 
-var refusals = map[access]string{
-	agents:  "this token can only find and call tools; `toolwell token` prints the one that opens everything",
-	members: "this token can only find and call tools; changing or reading the configuration takes that of an admin",
-	admins:  "only the operator, with TOOLWELL_ADMIN_TOKEN, can do that",
+var refusals = map[tool.Role]string{
+	tool.RoleCallOnly: "this token can only find and call tools; `toolwell token` prints the one that opens everything",
+	tool.RoleMember:   "this token can only find and call tools; changing or reading the configuration takes that of an admin",
+	tool.RoleAdmin:    "only the operator, with TOOLWELL_ADMIN_TOKEN, can do that",
 }
 
-func (a *API) callerOf(x exchange, p pass) (caller *tool.Caller, err error) {
+// identify finds the workspace that a request's token opens, and as whom.
+func (h *Host) identify(x exchange) (_ *API, pass identity.Pass, err error) {
+	asked := x.Header.Get(HeaderWorkspace)
+	if asked == "" && x.URL.RawQuery != "" {
+		asked = x.URL.Query().Get("workspace")
+	}
+	if x.local {
+		pass, err = h.Auth.Local(x.Context(), asked)
+	} else {
+		pass, err = h.Auth.Authenticate(x.Context(), identity.BearerToken(x.Header.Get("Authorization")), asked)
+	}
+	if err != nil {
+		return nil, pass, err
+	}
+	a, err := h.Workspace(x.Context(), pass.Directory.Workspace())
+	if err == nil && a.Identity != pass.Directory { // the workspace was deleted and made again just now
+		err = identity.ErrUnknownToken
+	}
+	return a, pass, err
+}
+
+func (a *API) callerOf(x exchange, p identity.Pass) (caller *tool.Caller, err error) {
 	process := x.Header.Get(HeaderProcess)
 	if described, _ := base64.StdEncoding.DecodeString(process); x.local && len(described) > 0 {
 		parts := strings.Split(string(described), "\x00")
-		if caller, err = tool.ProcessCaller(tool.Principal{Name: p.user, Role: tool.RoleOperator}, parts[0], parts[1:]); err == nil {
-			a.Gateway.Greet(caller)
+		if caller, err = tool.ProcessCaller(p.Principal, parts[0], parts[1:]); err == nil {
+			a.Admin.Integrations.RememberVariables(caller)
 		}
 		return caller, err
 	}
-	caller = &tool.Caller{
-		Principal: tool.Principal{
-			Name: p.user, Role: roles[p.level], Token: p.token.ID, ReadOnly: p.token.ReadOnly, Scope: p.token.Integrations, Spend: a.Admin.Spender(p.token),
-		},
-		Face: tool.FaceAPI,
-	}
+	caller = &tool.Caller{Principal: p.Principal, Face: tool.FaceAPI}
 	if process != "" {
 		caller.Face = tool.FaceCLI
 	} else if x.Header.Get("Sec-Fetch-Site") == "same-origin" { // only our own page is of this origin
@@ -95,25 +112,25 @@ func (a *API) callerOf(x exchange, p pass) (caller *tool.Caller, err error) {
 }
 
 // watch ends a request whose token is revoked, and closes its streams when that expires or the server drains.
-func (a *API) watch(x *exchange, p pass) (stop func()) {
+func (a *API) watch(x *exchange, p identity.Pass) (stop func()) {
 	const begin = 100 * time.Millisecond // most requests are over by then
 	ctx, cancel := context.WithCancel(x.Context())
 	closing := make(chan struct{})
 	x.Request, x.closing = x.WithContext(ctx), closing
 	timer := time.AfterFunc(begin, func() {
 		open := context.Background()
-		if a.Team != nil {
-			open = a.Team.Serving
+		if x.host.Team != nil {
+			open = x.host.Team.Serving
 		}
-		if !p.expiry.IsZero() {
+		if !p.Expiry.IsZero() {
 			var release func()
-			open, release = context.WithDeadline(open, p.expiry)
+			open, release = context.WithDeadline(open, p.Expiry)
 			defer release()
 		}
 		defer context.AfterFunc(open, func() { close(closing) })()
 		for ctx.Err() == nil {
 			changed := a.Gateway.Changed()
-			if !p.stands() {
+			if p.Revoked() {
 				cancel()
 			}
 			select {

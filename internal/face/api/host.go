@@ -10,22 +10,22 @@ import (
 	"strings"
 	"time"
 
-	"github.com/toolwell/toolwell/internal/service/identity/issuer"
+	"github.com/toolwell/toolwell/internal/service/identity"
 	"github.com/toolwell/toolwell/internal/tool"
 	"github.com/toolwell/toolwell/internal/version"
 )
 
 // Host is what serves all the workspaces of one process.
 type Host struct {
-	// Workspace finds one by name.
+	// Workspace finds a workspace by name.
 	Workspace func(ctx context.Context, name string) (*API, error)
+	Auth      *identity.Authenticator
 	// URL is where its port is reached, if it has one. PortError says why a personal install has none.
 	URL       string
 	Port      int
 	PortError string
 
-	// User is the one caller of a personal install, and Stop asks its daemon to end.
-	User string
+	// Stop asks the daemon of a personal install to end.
 	Stop func()
 	// Team is nil there.
 	Team *Team
@@ -34,12 +34,8 @@ type Host struct {
 // Team is what only a team server has.
 type Team struct {
 	Workspaces
-	OperatorToken string
 	// Public is set if it has a name other than loopback's.
 	Public bool
-	// Issuer may be nil. With KnownUsers, its tokens open nothing for those who were not added.
-	Issuer     *issuer.Issuer
-	KnownUsers bool
 	// Serving ends when the server begins to drain.
 	Serving context.Context
 }
@@ -49,8 +45,6 @@ type Workspaces interface {
 	List(ctx context.Context) ([]Workspace, error)
 	Create(ctx context.Context, name string) error
 	Delete(ctx context.Context, name string) error
-	// Fresh finds one, with all that other replicas have changed.
-	Fresh(ctx context.Context, name string) (*API, error)
 	// Opened returns those that this replica has in use.
 	Opened() []*API
 	Ping(ctx context.Context) error
@@ -64,12 +58,12 @@ type Workspace struct {
 
 // Handler serves the socket if local is true, which only its owner can open, and else the port.
 func (h *Host) Handler(local bool) http.Handler {
-	mux, anonymous := http.NewServeMux(), &API{Host: h}
+	mux, anonymous := http.NewServeMux(), &API{}
 	for _, to := range anonymous.routes() {
 		mux.HandleFunc(to.pattern, func(w http.ResponseWriter, r *http.Request) {
-			x := exchange{w: w, Request: r, local: local, subject: &subject{integration: r.PathValue("name")}}
+			x := exchange{host: h, w: w, Request: r, local: local, subject: &subject{integration: r.PathValue("name")}}
 			if to.access == anyone {
-				x.caller = &tool.Caller{Principal: tool.Principal{Name: cmp.Or(h.User, "browser")}, Face: tool.FaceUI}
+				x.caller = &tool.Caller{Principal: tool.Principal{Name: cmp.Or(h.Auth.Owner, "browser")}, Face: tool.FaceUI}
 				anonymous.serve(to, x)
 			} else {
 				h.admit(to, x)

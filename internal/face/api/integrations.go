@@ -23,10 +23,10 @@ func (a *API) integrationRoutes() []route {
 	}
 }
 
-func (a *API) integrations(x exchange) (any, error) { return a.Admin.Statuses(x.caller), nil }
+func (a *API) integrations(x exchange) (any, error) { return a.Admin.Integrations.List(x.caller), nil }
 
 func (a *API) integration(x exchange) (any, error) {
-	return a.Admin.Status(x.caller, x.PathValue("name"))
+	return a.Admin.Integrations.Status(x.caller, x.PathValue("name"))
 }
 
 // AddEvent is one line of the reply to adding an integration: first its name, then what its server
@@ -51,7 +51,7 @@ func (a *API) add(x exchange) (any, error) {
 	defer stop()
 	var relaying sync.WaitGroup
 	var name string
-	status, err := a.Admin.Add(x.Context(), x.caller, definition, func(chosen string) {
+	status, err := a.Admin.Integrations.Add(x.Context(), x.caller, definition, func(chosen string) {
 		name, x.subject.integration = chosen, chosen
 		x.w.Header().Set("Content-Type", "application/x-ndjson")
 		emit(AddEvent{Name: name})
@@ -83,11 +83,11 @@ func (a *API) changeIntegration(x exchange) (any, error) {
 		return nil, err
 	}
 	x.subject.detail = string(rawjson.Marshal(change))
-	return a.Admin.Configure(x.Context(), x.caller, x.PathValue("name"), change)
+	return a.Admin.Integrations.Configure(x.Context(), x.caller, x.PathValue("name"), change)
 }
 
 func (a *API) remove(x exchange) (any, error) {
-	if err := a.Admin.Remove(x.Context(), x.PathValue("name")); err != nil {
+	if err := a.Admin.Integrations.Remove(x.Context(), x.PathValue("name")); err != nil {
 		return nil, err
 	}
 	a.Logs.Remove(x.PathValue("name"))
@@ -96,7 +96,7 @@ func (a *API) remove(x exchange) (any, error) {
 
 func (a *API) sync(x exchange) (any, error) {
 	origins := x.URL.Query()["allow-origin"]
-	status, err := a.Admin.Sync(x.Context(), x.caller, x.PathValue("name"), origins...)
+	status, err := a.Admin.Integrations.Sync(x.Context(), x.caller, x.PathValue("name"), origins...)
 	if len(origins) > 0 && err == nil {
 		x.subject.detail = "origins: " + strings.Join(status.Origins, ", ")
 	}
@@ -118,7 +118,7 @@ func (a *API) match(x exchange) (any, error) {
 	} else if len(asked.Integrations) > maxMatched {
 		return nil, tool.Errorf(tool.Invalid, "at most %d servers are matched at once", maxMatched)
 	}
-	return a.Admin.Match(x.caller, asked.Integrations), nil
+	return a.Admin.Integrations.Match(x.caller, asked.Integrations), nil
 }
 
 const maxMatched = 1000

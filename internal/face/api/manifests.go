@@ -27,7 +27,7 @@ func (a *API) apply(x exchange) (any, error) {
 	if err := x.decode(&given); err != nil {
 		return nil, err
 	}
-	applied, err := a.Admin.Apply(x.Context(), x.caller, given.Files, given.DryRun)
+	applied, err := a.Admin.Manifests.Apply(x.Context(), x.caller, given.Files, given.DryRun)
 	var changes []string
 	for _, each := range applied {
 		if each.Action != apitypes.Unchanged {
@@ -40,13 +40,13 @@ func (a *API) apply(x exchange) (any, error) {
 
 func (a *API) export(x exchange) (any, error) {
 	if x.PathValue("kind") == "all" {
-		return a.Admin.Export(""), nil
+		return a.Admin.Manifests.Export(""), nil
 	}
 	kind, err := manifest.ParseKind(x.PathValue("kind"))
 	if err != nil {
 		return nil, err
 	}
-	return a.Admin.Export(kind), nil
+	return a.Admin.Manifests.Export(kind), nil
 }
 
 func (a *API) describeResource(x exchange) (any, error) {
@@ -54,7 +54,7 @@ func (a *API) describeResource(x exchange) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.Admin.Describe(x.Context(), x.caller, kind, x.PathValue("resource"))
+	return a.Admin.Manifests.Describe(x.Context(), x.caller, kind, x.PathValue("resource"))
 }
 
 func (a *API) deleteResource(x exchange) (any, error) {
@@ -63,7 +63,7 @@ func (a *API) deleteResource(x exchange) (any, error) {
 		return nil, err
 	}
 	x.subject.detail = string(kind) + "/" + x.PathValue("resource")
-	deleted, err := a.Admin.Delete(x.Context(), kind, x.PathValue("resource"))
+	deleted, err := a.Admin.Manifests.Delete(x.Context(), kind, x.PathValue("resource"))
 	if err == nil && deleted.Integration != nil {
 		x.subject.integration = deleted.Name
 		a.Logs.Remove(deleted.Name)

@@ -48,18 +48,18 @@ func (a *API) metrics(x exchange) (any, error) {
 	e.add("go_goroutines", float64(runtime.NumGoroutine()), "")
 	e.add("go_memstats_heap_alloc_bytes", float64(memory.HeapAlloc), "")
 	workspaces := []*API{a}
-	if a.Team != nil && x.caller.IsOperator() {
-		workspaces = a.Team.Opened()
+	if x.host.Team != nil && x.caller.IsOperator() {
+		workspaces = x.host.Team.Opened()
 	}
 	for _, w := range workspaces {
 		var label string
-		if a.Team != nil {
-			label = fmt.Sprintf("workspace=%q,", w.Admin.Workspace())
+		if x.host.Team != nil {
+			label = fmt.Sprintf("workspace=%q,", w.Identity.Workspace())
 		}
 		for _, reading := range w.Audit.Readings() {
 			e.addUsage(label, reading)
 		}
-		for _, in := range w.Admin.Statuses(x.caller) {
+		for _, in := range w.Admin.Integrations.List(x.caller) {
 			if in.Enabled {
 				e.add("toolwell_integration_up", oneIf(in.Status == apitypes.StatusReady), "{%sintegration=%q}", label, in.Name)
 				e.add("toolwell_integration_tools", float64(in.Tools), "{%sintegration=%q}", label, in.Name)

@@ -34,27 +34,29 @@ func (a *API) discoverProvider(x exchange) (any, error) {
 	if err := x.decode(&definition); err != nil {
 		return nil, err
 	}
-	return a.Admin.DiscoverProvider(x.Context(), x.caller, definition)
+	return a.Admin.SignIns.DiscoverProvider(x.Context(), x.caller, definition)
 }
 
 func (a *API) beginLogin(x exchange) (any, error) {
-	port, redirectURI := a.Port, ""
+	port, redirectURI := x.host.Port, ""
 	if err := numbers(x.URL.Query(), map[string]*int{"port": &port}); err != nil || port > math.MaxUint16 {
 		return nil, tool.Errorf(tool.Invalid, "port must be a number up to %d", math.MaxUint16)
 	}
-	if a.Team != nil {
-		redirectURI = a.URL + CallbackPath
+	if x.host.Team != nil {
+		redirectURI = x.host.URL + CallbackPath
 	} else if port != 0 {
 		redirectURI = "http://127.0.0.1:" + strconv.Itoa(port) + CallbackPath
 	}
-	return a.Admin.BeginLogin(x.Context(), x.caller, x.PathValue("name"), redirectURI)
+	return a.Admin.SignIns.Begin(x.Context(), x.caller, x.PathValue("name"), redirectURI)
 }
 
 func (a *API) awaitLogin(x exchange) (any, error) {
-	return a.Admin.AwaitLogin(x.Context(), x.caller, x.PathValue("name"), x.URL.Query().Get("state"))
+	return a.Admin.SignIns.Await(x.Context(), x.caller, x.PathValue("name"), x.URL.Query().Get("state"))
 }
 
-func (a *API) logout(x exchange) (any, error) { return a.Admin.Logout(x.caller, x.PathValue("name")) }
+func (a *API) logout(x exchange) (any, error) {
+	return a.Admin.SignIns.Logout(x.caller, x.PathValue("name"))
+}
 
 // Redirect is the address that a browser was sent to, when it could not reach the daemon there.
 type Redirect struct {
@@ -70,19 +72,19 @@ func (a *API) relayedCallback(x exchange) (any, error) {
 	if err != nil || !address.Query().Has("state") || address.Query().Has("code_challenge") {
 		return nil, tool.Errorf(tool.Invalid, "that is not the address that the browser ends on, which has %s? and state= in it", CallbackPath)
 	}
-	if x.subject.integration, err = a.Admin.FinishLogin(x.Context(), new(*x.caller), address.Query()); err != nil {
+	if x.subject.integration, err = a.Admin.SignIns.Finish(x.Context(), new(*x.caller), address.Query()); err != nil {
 		return nil, err
 	}
-	return a.Admin.Status(x.caller, x.subject.integration)
+	return a.Admin.Integrations.Status(x.caller, x.subject.integration)
 }
 
 // callback is open to anybody, so it records only a redirect that has the right state.
 func (a *API) callback(x exchange) (any, error) {
 	began, query := time.Now(), x.URL.Query()
-	workspace, err := a.Workspace(x.Context(), admin.WorkspaceOfLogin(query.Get("state")))
+	workspace, err := x.host.Workspace(x.Context(), admin.WorkspaceOfLogin(query.Get("state")))
 	if err != nil {
 		err = admin.ErrNoLogin
-	} else if x.subject.integration, err = workspace.Admin.FinishLogin(x.Context(), x.caller, query); x.subject.integration != "" {
+	} else if x.subject.integration, err = workspace.Admin.SignIns.Finish(x.Context(), x.caller, query); x.subject.integration != "" {
 		workspace.recordChange(x, began, "login", err)
 	}
 	CallbackPage(x.w, x.subject.integration, err)

@@ -21,7 +21,7 @@ type Refs struct {
 	Refs []string `json:"refs"`
 }
 
-func (a *API) policy(exchange) (any, error) { return a.Admin.Policy(), nil }
+func (a *API) policy(exchange) (any, error) { return a.Admin.Policy.InEffect(), nil }
 
 func (a *API) block(blocked bool) handler {
 	return func(x exchange) (any, error) {
@@ -33,18 +33,18 @@ func (a *API) block(blocked bool) handler {
 			return nil, tool.Errorf(tool.Invalid, "refs must name a tool or a rule")
 		}
 		x.subject.detail = strings.Join(named.Refs, " ")
-		return a.Admin.Block(x.Context(), named.Refs, blocked)
+		return a.Admin.Policy.Block(x.Context(), named.Refs, blocked)
 	}
 }
 
-func (a *API) waiting(x exchange) (any, error) { return a.Admin.Waiting(x.PathValue("name")) }
+func (a *API) waiting(x exchange) (any, error) { return a.Admin.Policy.Held(x.PathValue("name")) }
 
 func (a *API) approve(x exchange) (any, error) {
 	var named Refs
 	if err := x.decode(&named); err != nil {
 		return nil, err
 	}
-	approved, err := a.Admin.Approve(x.Context(), x.PathValue("name"), named.Refs)
+	approved, err := a.Admin.Policy.Approve(x.Context(), x.PathValue("name"), named.Refs)
 	x.subject.detail = strings.Join(approved, " ")
 	return Refs{approved}, err
 }

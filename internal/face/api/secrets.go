@@ -34,7 +34,7 @@ func (a *API) token(x exchange) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Token{a.Admin.Token(role)}, nil
+	return Token{a.Identity.OwnToken(role)}, nil
 }
 
 func (a *API) rotateToken(x exchange) (any, error) {
@@ -43,11 +43,11 @@ func (a *API) rotateToken(x exchange) (any, error) {
 		return nil, err
 	}
 	x.subject.detail = string(role)
-	token, err := a.Admin.RotateToken(x.Context(), role)
+	token, err := a.Identity.RotateOwnToken(x.Context(), role)
 	return Token{token}, err
 }
 
-func (a *API) secrets(x exchange) (any, error) { return a.Admin.Secrets(x.caller), nil }
+func (a *API) secrets(x exchange) (any, error) { return a.Admin.Secrets.List(x.caller), nil }
 
 // SecretValue is a value on its way in. No route gives one back.
 type SecretValue struct {
@@ -59,12 +59,12 @@ func (a *API) setSecret(x exchange) (any, error) {
 	if err := x.decode(&given); err != nil {
 		return nil, err
 	}
-	secret, err := a.Admin.SetSecret(x.Context(), x.caller, x.PathValue("secret"), given.Value)
+	secret, err := a.Admin.Secrets.Set(x.Context(), x.caller, x.PathValue("secret"), given.Value)
 	x.subject.detail = secret.Name
 	return secret, err
 }
 
 func (a *API) deleteSecret(x exchange) (any, error) {
 	x.subject.detail = x.PathValue("secret")
-	return struct{}{}, a.Admin.DeleteSecret(x.Context(), x.caller, x.PathValue("secret"), x.URL.Query().Get("force") == "true")
+	return struct{}{}, a.Admin.Secrets.Delete(x.Context(), x.caller, x.PathValue("secret"), x.URL.Query().Get("force") == "true")
 }

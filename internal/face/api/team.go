@@ -24,19 +24,19 @@ func (a *API) teamRoutes() []route {
 	}
 }
 
-func (a *API) workspaces(x exchange) (any, error) { return a.Team.List(x.Context()) }
+func (a *API) workspaces(x exchange) (any, error) { return x.host.Team.List(x.Context()) }
 
 func (a *API) createWorkspace(x exchange) (any, error) {
 	x.subject.detail = x.PathValue("workspace")
-	return struct{}{}, a.Team.Create(x.Context(), x.PathValue("workspace"))
+	return struct{}{}, x.host.Team.Create(x.Context(), x.PathValue("workspace"))
 }
 
 func (a *API) deleteWorkspace(x exchange) (any, error) {
 	x.subject.detail = x.PathValue("workspace")
-	return struct{}{}, a.Team.Delete(x.Context(), x.PathValue("workspace"))
+	return struct{}{}, x.host.Team.Delete(x.Context(), x.PathValue("workspace"))
 }
 
-func (a *API) users(exchange) (any, error) { return a.Admin.Users(), nil }
+func (a *API) users(exchange) (any, error) { return a.Identity.Users(), nil }
 
 func (a *API) putUser(x exchange) (any, error) {
 	var given apitypes.User
@@ -44,15 +44,15 @@ func (a *API) putUser(x exchange) (any, error) {
 		return nil, err
 	}
 	x.subject.detail = x.PathValue("user") + " as " + string(given.Role)
-	return a.Admin.PutUser(x.Context(), x.PathValue("user"), given.Role)
+	return a.Identity.PutUser(x.Context(), x.PathValue("user"), given.Role)
 }
 
 func (a *API) removeUser(x exchange) (any, error) {
 	x.subject.detail = x.PathValue("user")
-	return struct{}{}, a.Admin.RemoveUser(x.Context(), x.PathValue("user"))
+	return struct{}{}, a.Identity.RemoveUser(x.Context(), x.PathValue("user"))
 }
 
-func (a *API) tokens(exchange) (any, error) { return a.Admin.Tokens(), nil }
+func (a *API) tokens(exchange) (any, error) { return a.Identity.Tokens(), nil }
 
 // NewToken is a token with its text, which is never given again.
 type NewToken struct {
@@ -65,13 +65,13 @@ func (a *API) createToken(x exchange) (any, error) {
 	if err := x.decode(&asked); err != nil {
 		return nil, err
 	}
-	token, text, err := a.Admin.CreateToken(x.Context(), asked)
+	token, text, err := a.Identity.CreateToken(x.Context(), asked)
 	x.subject.detail = token.ID + " for " + token.User
 	return NewToken{token, text}, err
 }
 
 func (a *API) revokeToken(x exchange) (any, error) {
-	err := a.Admin.RevokeToken(x.Context(), x.PathValue("id"))
+	err := a.Identity.RevokeToken(x.Context(), x.PathValue("id"))
 	if err == nil { // anything else may be the token itself
 		x.subject.detail = x.PathValue("id")
 	}
@@ -89,5 +89,5 @@ func (a *API) shareSecret(x exchange) (any, error) {
 		return nil, err
 	}
 	x.subject.detail = x.PathValue("secret") + " with " + cmp.Or(strings.Join(sharing.With, ", "), "nobody")
-	return a.Admin.ShareSecret(x.Context(), x.caller, x.PathValue("secret"), sharing.With)
+	return a.Admin.Secrets.Share(x.Context(), x.caller, x.PathValue("secret"), sharing.With)
 }

@@ -44,7 +44,7 @@ func (a *API) tools(x exchange) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	page, err := a.Admin.Tools(x.caller, filter)
+	page, err := a.Admin.Policy.Tools(x.caller, filter)
 	if x.URL.Query().Has("brief") {
 		for i, row := range page.Items {
 			page.Items[i].Description = tool.Abridge(row.Description, briefLength)
@@ -53,7 +53,9 @@ func (a *API) tools(x exchange) (any, error) {
 	return page, err
 }
 
-func (a *API) toolDetail(x exchange) (any, error) { return a.Admin.Tool(x.caller, x.PathValue("path")) }
+func (a *API) toolDetail(x exchange) (any, error) {
+	return a.Admin.Policy.Tool(x.caller, x.PathValue("path"))
+}
 
 // blockMatching takes its filter as the list of tools does, and in its body the total of that list.
 func (a *API) blockMatching(blocked bool) handler {
@@ -66,16 +68,16 @@ func (a *API) blockMatching(blocked bool) handler {
 			return nil, err
 		}
 		x.subject.integration, x.subject.detail = filter.Integration, fmt.Sprintf("%d tools that match ?%s", shown.Total, x.URL.RawQuery)
-		return a.Admin.BlockMatching(x.Context(), x.caller, filter, shown.Total, blocked)
+		return a.Admin.Policy.BlockMatching(x.Context(), x.caller, filter, shown.Total, blocked)
 	}
 }
 
 // rules counts the matches of the rules in the query, or else of the workspace's.
 func (a *API) rules(x exchange) (any, error) {
 	if asked := x.URL.Query()["rule"]; asked != nil {
-		return a.Admin.Effects(asked)
+		return a.Admin.Policy.Effects(asked)
 	}
-	return a.Admin.Effects(a.Admin.Policy().Rules)
+	return a.Admin.Policy.Effects(a.Admin.Policy.InEffect().Rules)
 }
 
 func (a *API) describe(x exchange) (any, error) {

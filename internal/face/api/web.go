@@ -26,5 +26,5 @@ func (a *API) detect(x exchange) (any, error) {
 	if err := x.decode(&pasted); err != nil {
 		return nil, err
 	}
-	return a.Admin.ReadPasted(pasted.Text), nil
+	return a.Admin.Integrations.ReadPasted(pasted.Text), nil
 }

@@ -8,14 +8,14 @@ import (
 
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/protocol/oauth"
-	"github.com/toolwell/toolwell/internal/store"
+	"github.com/toolwell/toolwell/internal/state/workspace"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
 // Add reaches a new upstream and lists it, and saves it only if that works or waits for a sign-in.
 // One without a type is detected. One without a name gets a name of its own, which named is told
 // before the wait begins.
-func (a *Admin) Add(ctx context.Context, caller *tool.Caller, definition tool.Integration, named func(name string)) (apitypes.Integration, error) {
+func (a *Integrations) Add(ctx context.Context, caller *tool.Caller, definition tool.Integration, named func(name string)) (apitypes.Integration, error) {
 	if err := cmp.Or(a.permit(caller, definition), check(definition)); err != nil {
 		return apitypes.Integration{}, err
 	}
@@ -24,9 +24,8 @@ func (a *Admin) Add(ctx context.Context, caller *tool.Caller, definition tool.In
 		return apitypes.Integration{}, err
 	}
 	defer func() {
-		if a.live.Load().Integration(name) == nil {
-			a.pool.Accounts.Forget(func(integration, _ string) bool { return integration == name })
-			_ = deleteSignIns(context.WithoutCancel(ctx), a.store, name) // what stays is bound to this endpoint
+		if a.snapshot().Integration(name) == nil {
+			a.workspace.DiscardSignIns(ctx, name)
 		}
 		a.mu.Lock()
 		defer a.mu.Unlock()
@@ -45,17 +44,17 @@ func (a *Admin) Add(ctx context.Context, caller *tool.Caller, definition tool.In
 	if err := a.checkOAuth(ctx, caller, definition, listing); err != nil {
 		return apitypes.Integration{}, err
 	}
-	if err := a.change(ctx, func(ctx context.Context, tx *store.Workspace) error {
-		if a.integrations[name] != nil { // by a manifest, or on another replica
+	if err := a.change(ctx, func(tx *workspace.Tx) error {
+		if tx.Integrations[name] != nil { // by a manifest, or on another replica
 			return errTaken(name)
 		}
-		parts := a.redefined(definition, listing)
+		parts := tx.Redefined(definition, listing)
 		parts.Owner = caller.Name
-		return a.put(ctx, tx, parts, 0)
+		return tx.PutIntegration(parts)
 	}); err != nil {
 		return apitypes.Integration{}, err
 	}
-	a.noteContact(name, "")
+	a.workspace.RecordContact(name, "")
 	status, err := a.Status(caller, name)
 	noteFailure(&status, failure)
 	return status, err
@@ -96,10 +95,10 @@ func check(definition tool.Integration) error {
 }
 
 // reserve takes an integration's name: the given one, or the first free one like its default.
-func (a *Admin) reserve(definition tool.Integration) (string, error) {
+func (a *Integrations) reserve(definition tool.Integration) (string, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	taken := func(name string) bool { return a.integrations[name] != nil || a.adding[name] }
+	taken := func(name string) bool { return a.snapshot().Integration(name) != nil || a.adding[name] }
 	name := definition.Name
 	if name == "" {
 		base := defaultName(definition.Endpoint)

@@ -1,95 +1,92 @@
-// Package admin holds the operations that change a workspace. Each is stored before it is
-// published as a new snapshot, and before it is acknowledged.
+// Package admin holds the operations that configure a workspace, one type for each job. The CLI, the
+// web UI and manifests all come through here.
 package admin
 
 import (
 	"context"
-	"maps"
 	"slices"
-	"sync"
-	"sync/atomic"
 
-	"github.com/toolwell/toolwell/internal/format/settings"
-	"github.com/toolwell/toolwell/internal/protocol/llm"
-	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/search"
 	"github.com/toolwell/toolwell/internal/state/catalog"
-	"github.com/toolwell/toolwell/internal/state/credential"
-	"github.com/toolwell/toolwell/internal/store"
+	"github.com/toolwell/toolwell/internal/state/workspace"
 	"github.com/toolwell/toolwell/internal/tool"
 	"github.com/toolwell/toolwell/internal/upstream/pool"
 )
 
-// Admin changes one workspace.
+// Admin is the operations on one workspace.
 type Admin struct {
-	store *store.Workspace
-	key   *credential.Key
-	live  *catalog.Live
-	pool  *pool.Pool
-	// team is set on a team server, which runs nothing for its users and keeps their secrets apart.
-	team bool
-
-	published atomic.Pointer[state]
-	ownTokens sync.Map // by Role, on a personal install
-
-	mu sync.Mutex
-	state
-	adding   map[string]bool // names that are taken, though not saved yet
-	paths    *catalog.Paths
-	assigned []store.Path // by the change that is being made
-	editions int
+	Integrations *Integrations
+	SignIns      *SignIns
+	Policy       *Policy
+	Descriptions *Descriptions
+	Secrets      *Secrets
+	Settings     *Settings
+	Manifests    *Manifests
 }
 
-// Open reads a workspace from its store, and publishes its first snapshot.
-func Open(ctx context.Context, workspace *store.Workspace, key *credential.Key, live *catalog.Live, pool *pool.Pool, team bool) (*Admin, error) {
-	a := &Admin{store: workspace, key: key, live: live, pool: pool, team: team, adding: map[string]bool{}, paths: catalog.NewPaths()}
-	a.published.Store(&state{})
-	pool.Accounts.Store, pool.Accounts.Workspace, pool.Variables.Closed = signIns{a}, workspace.Name, team
-	if err := a.CatchUp(ctx); err != nil || team {
-		return a, err
+// New returns the operations on a workspace and its upstreams.
+func New(w *workspace.Workspace, p *pool.Pool) *Admin {
+	b := base{workspace: w, pool: p}
+	integrations := &Integrations{base: b, adding: map[string]bool{}}
+	return &Admin{
+		Integrations: integrations, SignIns: &SignIns{b, integrations}, Manifests: &Manifests{b, integrations},
+		Policy: &Policy{b}, Descriptions: &Descriptions{b}, Secrets: &Secrets{b}, Settings: &Settings{b},
 	}
-	return a, a.loadTokens(ctx)
 }
 
-// Workspace returns its name.
-func (a *Admin) Workspace() string { return a.store.Name }
+// base is what every job works with.
+type base struct {
+	workspace *workspace.Workspace
+	pool      *pool.Pool
+}
 
-func (a *Admin) place(kind, name string) string { return a.store.Name + "/" + kind + "/" + name }
+func (b base) snapshot() *catalog.Snapshot { return b.workspace.Live.Load() }
 
-// Settings returns the workspace's settings.
-func (a *Admin) Settings() settings.Settings { return a.live.Load().Settings }
+// change makes a change, and returns once the idle upstreams that it outdates have stopped.
+func (b base) change(ctx context.Context, write func(tx *workspace.Tx) error) error {
+	defer b.pool.Prune()
+	return b.workspace.Change(ctx, write)
+}
 
-// Set changes settings, named and written as on the command line: all of them or none.
-func (a *Admin) Set(ctx context.Context, caller *tool.Caller, values map[string]string) error {
-	return a.change(ctx, func(ctx context.Context, tx *store.Workspace) error {
-		settings, err := a.settingsWith(caller, values)
-		if err != nil {
-			return err
-		}
-		a.config.Settings = settings
-		return tx.PutSettings(ctx, rawjson.Marshal(settings))
+// knownTo returns all the integrations for an admin, and for anybody else those that they can reach.
+func (b base) knownTo(caller *tool.Caller) []*catalog.Integration {
+	return slices.DeleteFunc(slices.Clone(b.snapshot().Integrations), func(in *catalog.Integration) bool {
+		return !caller.IsAdmin() && !in.Verdict(caller).Exposed
 	})
 }
 
-func (a *Admin) settingsWith(caller *tool.Caller, values map[string]string) (settings.Settings, error) {
-	before := a.config.Settings
-	settings := before
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if err := settings.Set(name, values[name]); err != nil {
-			return before, err
+// find finds an integration, whether or not agents can reach it.
+func (b base) find(name string) (*catalog.Integration, error) {
+	return findAmong(b.snapshot().Integrations, name)
+}
+
+// findFor finds an integration that a caller may know of.
+func (b base) findFor(caller *tool.Caller, name string) (*catalog.Integration, error) {
+	return findAmong(b.knownTo(caller), name)
+}
+
+func findAmong(integrations []*catalog.Integration, name string) (*catalog.Integration, error) {
+	var names []string
+	for _, in := range integrations {
+		if in.Name == name {
+			return in, nil
+		}
+		names = append(names, in.Name)
+	}
+	return nil, tool.NoSuch("integration", name, search.Nearest(name, slices.Values(names), 3), "`toolwell list` shows them all")
+}
+
+// findTool finds a tool, whether or not agents can reach it.
+func (b base) findTool(ref string) (*catalog.Tool, error) {
+	snapshot := b.snapshot()
+	if t := snapshot.Tool(ref); t != nil {
+		return t, nil
+	}
+	var paths []string
+	for _, in := range snapshot.Integrations {
+		for _, t := range in.Tools {
+			paths = append(paths, t.Path)
 		}
 	}
-	if settings.PrivateNetwork && a.team {
-		return before, tool.Errorf(tool.Denied, "a team server reaches only the private ranges that its operator names with --allow-network")
-	}
-	for is, was := range map[*llm.Model]llm.Model{&settings.Model: before.Model, &settings.Embeddings: before.Embeddings} {
-		switch {
-		case is.Secret == "" || is.Secret == was.Secret && (is.URL == was.URL || !a.team):
-		case !a.mayUse(caller, is.Secret):
-			// It is not repeated, in case it is the key itself.
-			return before, tool.Errorf(tool.Invalid, "this setting takes the name of a stored secret that you can use; store the key with `toolwell secret set NAME` first")
-		case a.team:
-			is.Owner = caller.Name
-		}
-	}
-	return settings, nil
+	return nil, tool.NoSuch("tool", ref, search.Nearest(ref, slices.Values(paths), 3), "`toolwell tools` shows them all")
 }

@@ -18,20 +18,26 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/state/credential"
-	"github.com/toolwell/toolwell/internal/store"
+	"github.com/toolwell/toolwell/internal/state/workspace"
 	"github.com/toolwell/toolwell/internal/tool"
 )
+
+// Manifests applies, exports and deletes resources.
+type Manifests struct {
+	base
+	integrations *Integrations
+}
 
 var errDryRun = tool.Errorf(tool.Conflict, "it was a dry run")
 
 // Apply makes the resources of some manifests what those say: all of them or none. It then lists
 // their integrations; one that is slow goes on in the background.
-func (a *Admin) Apply(ctx context.Context, caller *tool.Caller, files []manifest.File, dryRun bool) (applied []apitypes.Applied, err error) {
+func (a *Manifests) Apply(ctx context.Context, caller *tool.Caller, files []manifest.File, dryRun bool) (applied []apitypes.Applied, err error) {
 	resources, faults := manifest.Parse(files)
-	err = a.change(ctx, func(ctx context.Context, tx *store.Workspace) error {
-		p := applier{Admin: a, tx: tx, caller: caller, resources: resources}
+	err = a.change(ctx, func(tx *workspace.Tx) error {
+		p := applier{base: a.base, tx: tx, caller: caller, resources: resources}
 		for _, r := range resources {
-			action, err := p.apply(ctx, r)
+			action, err := p.apply(r)
 			if err != nil {
 				return err
 			}
@@ -47,33 +53,33 @@ func (a *Admin) Apply(ctx context.Context, caller *tool.Caller, files []manifest
 	} else if err != nil {
 		return nil, err
 	}
-	a.listApplied(ctx, caller, applied)
+	a.integrations.listApplied(ctx, caller, applied)
 	return applied, nil
 }
 
-// applier is one apply. A fault goes to its resource; an error is the store's.
+// applier is one apply. A fault in a manifest is noted on its resource; a returned error is the store's.
 type applier struct {
-	*Admin
-	tx        *store.Workspace
+	base
+	tx        *workspace.Tx
 	caller    *tool.Caller
 	resources []manifest.Resource
 }
 
-func (p applier) apply(ctx context.Context, r manifest.Resource) (action string, err error) {
+func (p applier) apply(r manifest.Resource) (action string, err error) {
 	switch {
 	case r.Integration != nil:
-		return p.applyIntegration(ctx, r)
+		return p.applyIntegration(r)
 	case r.Provider != nil:
-		return p.applyProvider(ctx, r)
+		return p.applyProvider(r)
 	case r.LLMClient != nil:
-		return p.applyLLMClient(ctx, r)
+		return p.applyLLMClient(r)
 	}
-	return p.applyWorkspace(ctx, r)
+	return p.applyWorkspace(r)
 }
 
 // actionFor compares a resource with the one that it replaces, as both are written.
 func (p applier) actionFor(r manifest.Resource) string {
-	old, exists := p.resource(r.Kind, r.Name)
+	old, exists := resourceNamed(&p.tx.State, r.Kind, r.Name)
 	switch {
 	case !exists:
 		return apitypes.Created
@@ -84,11 +90,11 @@ func (p applier) actionFor(r manifest.Resource) string {
 }
 
 func (p applier) stamp(old tool.Stamp) tool.Stamp {
-	return tool.Stamp{Owner: p.caller.Name, Added: cmp.Or(old.Added, now().UnixMilli()), Modified: now().UnixMilli()}
+	return tool.Stamp{Owner: p.caller.Name, Added: cmp.Or(old.Added, workspace.Now().UnixMilli()), Modified: workspace.Now().UnixMilli()}
 }
 
-func (p applier) applyIntegration(ctx context.Context, r manifest.Resource) (string, error) {
-	in, old := r.Integration, p.integrations[r.Name]
+func (p applier) applyIntegration(r manifest.Resource) (string, error) {
+	in, old := r.Integration, p.tx.Integrations[r.Name]
 	p.inherit(&in.Integration, old)
 	moved := old == nil || old.Fingerprint != in.Endpoint.Fingerprint() || old.Type != in.Type
 	if field, err := p.checkHosted(in.Integration); err != nil {
@@ -98,7 +104,7 @@ func (p applier) applyIntegration(ctx context.Context, r manifest.Resource) (str
 	}
 	_, secrets := credential.Named(in.Endpoint)
 	for _, secret := range secrets {
-		if err := p.checkUse(p.caller, secret); err != nil && moved {
+		if err := checkUse(&p.tx.State, p.caller, secret); err != nil && moved {
 			r.Fail(cmp.Or(in.Fields[secret], "spec"), "%v", err)
 		}
 	}
@@ -110,7 +116,7 @@ func (p applier) applyIntegration(ctx context.Context, r manifest.Resource) (str
 	if !moved {
 		listing = old.Listing
 	}
-	parts := p.redefined(in.Integration, listing)
+	parts := p.tx.Redefined(in.Integration, listing)
 	if in.Policy != nil {
 		setPolicy(&parts, *in.Policy)
 	} else if old != nil {
@@ -123,14 +129,15 @@ func (p applier) applyIntegration(ctx context.Context, r manifest.Resource) (str
 		return action, nil
 	}
 	owner := parts.Owner
-	if parts.Stamp = p.stamp(parts.Stamp); !moved {
+	parts.Stamp = p.stamp(parts.Stamp)
+	if !moved {
 		parts.Owner = owner
-	} else if old != nil && p.team && owner != p.caller.Name { // or it could be sent where its new owner likes
-		if err := deleteSignIns(ctx, p.tx, r.Name); err != nil {
+	} else if old != nil && p.workspace.Team && owner != p.caller.Name { // or the new owner could send the old token anywhere
+		if err := p.tx.DeleteSignIns(r.Name); err != nil {
 			return "", err
 		}
 	}
-	return action, p.put(ctx, p.tx, parts, 0)
+	return action, p.tx.PutIntegration(parts)
 }
 
 // inherit fills in what a manifest does not hold: the PATH of a command, the origins that were pinned,
@@ -149,7 +156,7 @@ func (p applier) inherit(definition *tool.Integration, old *catalog.Integration)
 	_, concealed := manifest.Conceal(old.Name, old.Endpoint)
 	revealed := credential.Rewrite(*e, func(text string) string {
 		for name, value := range concealed {
-			if _, stored := p.grants[name]; !stored {
+			if _, stored := p.tx.Grants[name]; !stored {
 				text = strings.ReplaceAll(text, config.Secret(name), value)
 			}
 		}
@@ -164,10 +171,13 @@ func (p applier) inherit(definition *tool.Integration, old *catalog.Integration)
 }
 
 func setPolicy(parts *catalog.Parts, policy manifest.Policy) {
-	parts.ReadOnly, parts.HideNewTools, parts.Notes = policy.ReadOnly, policy.HideNewTools, cloned(parts.Notes)
+	notes := tool.Notes{}
+	maps.Copy(notes, parts.Notes)
+	parts.ReadOnly, parts.HideNewTools, parts.Notes = policy.ReadOnly, policy.HideNewTools, notes
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(parts.Notes)), slices.Collect(maps.Keys(policy.Descriptions)), policy.Allowed, policy.Blocked) {
 		parts.Notes.Edit(name, func(note *tool.Note) {
-			if note.Switch = ""; slices.Contains(policy.Blocked, name) {
+			note.Switch = ""
+			if slices.Contains(policy.Blocked, name) {
 				note.Switch = tool.Off
 			} else if slices.Contains(policy.Allowed, name) {
 				note.Switch = tool.On
@@ -181,7 +191,7 @@ func setPolicy(parts *catalog.Parts, policy manifest.Policy) {
 	}
 }
 
-func (p applier) applyProvider(ctx context.Context, r manifest.Resource) (string, error) {
+func (p applier) applyProvider(r manifest.Resource) (string, error) {
 	provider, action := *r.Provider, p.actionFor(r)
 	if action == apitypes.Unchanged {
 		return action, nil
@@ -189,16 +199,16 @@ func (p applier) applyProvider(ctx context.Context, r manifest.Resource) (string
 	if err := egress.Foresee(provider.URL); err != nil {
 		r.Fail("spec.baseUrl", "%v", err)
 	}
-	if provider.Secret == "" && p.team {
+	if provider.Secret == "" && p.workspace.Team {
 		r.Fail("spec.secret", "is required on a team server: give the name of a stored secret")
-	} else if err := p.checkUse(p.caller, provider.Secret); err != nil && provider.Secret != "" {
+	} else if err := checkUse(&p.tx.State, p.caller, provider.Secret); err != nil && provider.Secret != "" {
 		r.Fail("spec.secret", "%v", err)
 	}
-	provider.Stamp = p.stamp(p.config.Providers[r.Name].Stamp)
-	return action, keep(ctx, p.tx, kindProvider, p.config.Providers, r.Name, provider)
+	provider.Stamp = p.stamp(p.tx.Providers[r.Name].Stamp)
+	return action, p.tx.PutProvider(r.Name, provider)
 }
 
-func (p applier) applyLLMClient(ctx context.Context, r manifest.Resource) (string, error) {
+func (p applier) applyLLMClient(r manifest.Resource) (string, error) {
 	client := r.LLMClient
 	var names []string
 	for i, name := range client.Integrations {
@@ -213,43 +223,41 @@ func (p applier) applyLLMClient(ctx context.Context, r manifest.Resource) (strin
 	}
 	client.Integrations = names
 	action := p.actionFor(r)
-	switch provider, known := p.config.Providers[client.Provider]; {
+	switch provider, known := p.tx.Providers[client.Provider]; {
 	case action == apitypes.Unchanged:
 		return action, nil
-	case !known && (client.Provider != llm.OpenAI || p.team):
+	case !known && (client.Provider != llm.OpenAI || p.workspace.Team):
 		r.Fail(r.PromptField("provider"), "there is no Provider named %.80q; apply one, with a baseUrl and a secret", client.Provider)
-	case known && p.team && p.checkUse(p.caller, provider.Secret) != nil:
-		r.Fail(r.PromptField("provider"), "%v", p.checkUse(p.caller, provider.Secret))
+	case known && p.workspace.Team && checkUse(&p.tx.State, p.caller, provider.Secret) != nil:
+		r.Fail(r.PromptField("provider"), "%v", checkUse(&p.tx.State, p.caller, provider.Secret))
 	}
-	client.Stamp = p.stamp(p.config.LLMClients[r.Name].Stamp)
-	return action, keep(ctx, p.tx, kindLLMClient, p.config.LLMClients, r.Name, *client)
+	client.Stamp = p.stamp(p.tx.LLMClients[r.Name].Stamp)
+	return action, p.tx.PutLLMClient(r.Name, *client)
 }
 
 // willExist counts an integration whose own manifest has faults, so that those are not named twice.
 func (p applier) willExist(name string) bool {
-	return p.integrations[name] != nil || slices.ContainsFunc(p.resources, func(r manifest.Resource) bool { return r.Integration != nil && r.Name == name })
+	return p.tx.Integrations[name] != nil || slices.ContainsFunc(p.resources, func(r manifest.Resource) bool { return r.Integration != nil && r.Name == name })
 }
 
 // applyWorkspace applies to the workspace at hand, whatever name the manifest has.
-func (p applier) applyWorkspace(ctx context.Context, r manifest.Resource) (string, error) {
+func (p applier) applyWorkspace(r manifest.Resource) (string, error) {
 	if len(r.Workspace.Rules) > maxRules {
 		r.Fail("spec.rules", "may have at most %d", maxRules)
 	}
 	if !r.Sound() {
 		return "", nil
 	}
-	settings, err := p.settingsWith(p.caller, r.Workspace.Settings)
+	settings, err := p.settingsWith(&p.tx.State, p.caller, r.Workspace.Settings)
 	if err != nil {
 		r.Fail("spec.settings", "%v", err)
 	}
-	rules := p.rules
+	rules := p.tx.Rules
 	if r.Workspace.Rules != nil {
 		rules = r.Workspace.Rules
 	}
-	if settings == p.config.Settings && slices.Equal(rules, p.rules) {
+	if settings == p.tx.Settings && slices.Equal(rules, p.tx.Rules) {
 		return apitypes.Unchanged, nil
 	}
-	p.config.Settings = settings
-	p.setRules(rules)
-	return apitypes.Configured, errors.Join(p.tx.PutSettings(ctx, rawjson.Marshal(settings)), p.tx.PutPolicy(ctx, rules, nil))
+	return apitypes.Configured, errors.Join(p.tx.PutSettings(settings), p.tx.PutPolicy(rules, nil))
 }

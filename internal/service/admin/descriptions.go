@@ -10,16 +10,19 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
+// Descriptions reviews and saves the user's wordings of tools.
+type Descriptions struct{ base }
+
 // rewordable is the tools that agents can reach. A hidden one is not put before the agent that writes.
 type rewordable struct {
-	admin  *Admin
+	base   base
 	all    []*wording.Tool
 	byPath map[string]*wording.Tool
 }
 
-func (a *Admin) rewordable(caller *tool.Caller) rewordable {
-	r := rewordable{admin: a, byPath: map[string]*wording.Tool{}}
-	for _, in := range a.live.Load().Integrations {
+func (a *Descriptions) rewordable(caller *tool.Caller) rewordable {
+	r := rewordable{base: a.base, byPath: map[string]*wording.Tool{}}
+	for _, in := range a.snapshot().Integrations {
 		for _, t := range in.Tools {
 			if t.Verdict(caller).Exposed {
 				r.byPath[t.Path] = &wording.Tool{Tool: *t.Original, Server: in.Name, Saved: in.Notes[t.Name].Wording}
@@ -31,7 +34,7 @@ func (a *Admin) rewordable(caller *tool.Caller) rewordable {
 }
 
 func (r rewordable) find(ref string) (*wording.Tool, error) {
-	t, err := r.admin.findTool(ref)
+	t, err := r.base.findTool(ref)
 	if err != nil {
 		return nil, err
 	}
@@ -41,8 +44,8 @@ func (r rewordable) find(ref string) (*wording.Tool, error) {
 	return r.byPath[t.Path], nil
 }
 
-// NextDescriptions returns the tools whose descriptions most need work.
-func (a *Admin) NextDescriptions(caller *tool.Caller, query wording.Query) (wording.Batch, error) {
+// Next returns the tools whose descriptions most need work.
+func (a *Descriptions) Next(caller *tool.Caller, query wording.Query) (wording.Batch, error) {
 	if query.Limit < 0 || query.Offset < 0 {
 		return wording.Batch{}, tool.Errorf(tool.Invalid, "limit and offset must be 0 or more")
 	}
@@ -64,15 +67,15 @@ func (a *Admin) NextDescriptions(caller *tool.Caller, query wording.Query) (word
 	return wording.Next(r.all, chosen, query), nil
 }
 
-// ReviewDescriptions judges proposals, and saves nothing.
-func (a *Admin) ReviewDescriptions(caller *tool.Caller, proposals wording.Proposals) (wording.Report, error) {
+// Review judges proposals, and saves nothing.
+func (a *Descriptions) Review(caller *tool.Caller, proposals wording.Proposals) (wording.Report, error) {
 	r := a.rewordable(caller)
 	return wording.Review(r.all, r.find, proposals)
 }
 
-// ApplyDescriptions saves the proposals that pass review. If a tool changes meanwhile, its wording is stale at once.
-func (a *Admin) ApplyDescriptions(ctx context.Context, caller *tool.Caller, proposals wording.Proposals) (wording.Report, error) {
-	report, err := a.ReviewDescriptions(caller, proposals)
+// Apply saves the proposals that pass review. If a tool changes meanwhile, its wording is stale at once.
+func (a *Descriptions) Apply(ctx context.Context, caller *tool.Caller, proposals wording.Proposals) (wording.Report, error) {
+	report, err := a.Review(caller, proposals)
 	if err != nil {
 		return report, err
 	}
@@ -88,8 +91,8 @@ func (a *Admin) ApplyDescriptions(ctx context.Context, caller *tool.Caller, prop
 	})
 }
 
-// RevertDescriptions drops wordings, stale ones too, and names the tools that had one as "<integration>/<tool>".
-func (a *Admin) RevertDescriptions(ctx context.Context, which apitypes.Reversion) (reverted []string, err error) {
+// Revert drops wordings, stale ones too, and names the tools that had one as "<integration>/<tool>".
+func (a *Descriptions) Revert(ctx context.Context, which apitypes.Reversion) (reverted []string, err error) {
 	err = a.decide(ctx, func(d *decisions) error {
 		drop := func(in *catalog.Integration, name string) {
 			if in.Notes[name].Wording != nil {
@@ -105,7 +108,7 @@ func (a *Admin) RevertDescriptions(ctx context.Context, which apitypes.Reversion
 			}
 			drop(t.Integration, t.Name)
 		}
-		for _, in := range a.integrations {
+		for _, in := range a.snapshot().Integrations {
 			for name := range in.Notes {
 				if which.All {
 					drop(in, name)

@@ -44,7 +44,7 @@ func candidates(definition tool.Integration) []tool.Type {
 }
 
 // detect lists an integration that is not saved, and gives it the type under which that worked.
-func (a *Admin) detect(ctx context.Context, caller *tool.Caller, definition *tool.Integration) (*tool.Listing, error) {
+func (a *Integrations) detect(ctx context.Context, caller *tool.Caller, definition *tool.Integration) (*tool.Listing, error) {
 	types, began := candidates(*definition), time.Now()
 	var reasons []string
 	for _, kind := range types {
@@ -72,9 +72,9 @@ func conclusive(err error) bool {
 }
 
 // try lists an integration that is not saved, and leaves no trace of it in the pool.
-func (a *Admin) try(ctx context.Context, caller *tool.Caller, definition tool.Integration) (*tool.Listing, error) {
-	a.pool.Forgive(definition.Name)
-	defer a.pool.Forgive(definition.Name)
+func (a *Integrations) try(ctx context.Context, caller *tool.Caller, definition tool.Integration) (*tool.Listing, error) {
+	a.pool.ClearFailures(definition.Name)
+	defer a.pool.ClearFailures(definition.Name)
 	return a.pool.List(ctx, catalog.NewIntegration(catalog.Parts{Integration: definition}, nil, nil, nil), caller)
 }
 

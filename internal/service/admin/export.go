@@ -16,7 +16,7 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/search"
 	"github.com/toolwell/toolwell/internal/state/catalog"
-	"github.com/toolwell/toolwell/internal/store"
+	"github.com/toolwell/toolwell/internal/state/workspace"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -40,26 +40,26 @@ func resourceOf(parts catalog.Parts) manifest.Resource {
 	return manifest.OfIntegration(in)
 }
 
-// resource finds one by its exact name. The two kinds of integration share theirs.
-func (s *state) resource(kind manifest.Kind, name string) (r manifest.Resource, exists bool) {
+// resourceNamed finds a resource by its exact name. MCPClients and Integrations share one set of names.
+func resourceNamed(s *workspace.State, kind manifest.Kind, name string) (r manifest.Resource, exists bool) {
 	r = manifest.Resource{Kind: kind, Name: name}
 	switch kind {
 	case manifest.KindLLMClient:
-		client, known := s.config.LLMClients[name]
+		client, known := s.LLMClients[name]
 		r.LLMClient, exists = &client, known
 	case manifest.KindProvider:
-		provider, known := s.config.Providers[name]
+		provider, known := s.Providers[name]
 		r.Provider, exists = &provider, known
 	case manifest.KindWorkspace:
-		r.Workspace, exists = &manifest.Workspace{Settings: map[string]string{}, Rules: append([]string{}, s.rules...)}, true
-		current, defaults := s.config.Settings, settings.Default()
+		r.Workspace, exists = &manifest.Workspace{Settings: map[string]string{}, Rules: append([]string{}, s.Rules...)}, true
+		current, defaults := s.Settings, settings.Default()
 		for i, setting := range current.List() {
 			if setting.Value != defaults.List()[i].Value {
 				r.Workspace.Settings[setting.Name] = setting.Value
 			}
 		}
 	default:
-		if in := s.integrations[name]; in != nil {
+		if in := s.Integrations[name]; in != nil {
 			return resourceOf(in.Parts), true
 		}
 	}
@@ -67,36 +67,37 @@ func (s *state) resource(kind manifest.Kind, name string) (r manifest.Resource, 
 }
 
 // resources returns those of a kind, by name. An MCPClient is an Integration too.
-func (a *Admin) resources(s *state, kind manifest.Kind) (all []manifest.Resource) {
+func (a *Manifests) resources(s *workspace.State, kind manifest.Kind) (all []manifest.Resource) {
 	names := map[manifest.Kind]iter.Seq[string]{
-		manifest.KindWorkspace: slices.Values([]string{a.store.Name}),
-		manifest.KindProvider:  maps.Keys(s.config.Providers), manifest.KindLLMClient: maps.Keys(s.config.LLMClients),
-		manifest.KindMCPClient: maps.Keys(s.integrations), manifest.KindIntegration: maps.Keys(s.integrations),
+		manifest.KindWorkspace: slices.Values([]string{a.workspace.Name()}),
+		manifest.KindProvider:  maps.Keys(s.Providers), manifest.KindLLMClient: maps.Keys(s.LLMClients),
+		manifest.KindMCPClient: maps.Keys(s.Integrations), manifest.KindIntegration: maps.Keys(s.Integrations),
 	}
 	for _, name := range slices.Sorted(names[kind]) {
-		if r, _ := s.resource(kind, name); r.Kind == kind || kind == manifest.KindIntegration {
+		if r, _ := resourceNamed(s, kind, name); r.Kind == kind || kind == manifest.KindIntegration {
 			all = append(all, r)
 		}
 	}
 	return all
 }
 
-func (a *Admin) findResource(s *state, kind manifest.Kind, name string) (manifest.Resource, error) {
+func (a *Manifests) findResource(s *workspace.State, kind manifest.Kind, name string) (manifest.Resource, error) {
 	var names []string
 	all := a.resources(s, kind)
 	for _, wanted := range []string{name, manifest.SnakeCase(name)} {
 		for _, r := range all {
-			if names = append(names, r.Name); r.Name == wanted {
+			if r.Name == wanted {
 				return r, nil
 			}
+			names = append(names, r.Name)
 		}
 	}
 	return manifest.Resource{}, tool.NoSuch(string(kind), name, search.Nearest(name, slices.Values(names[:len(all)]), 3), "`toolwell get all` shows them all")
 }
 
 // Export returns the resources of a kind or, with none, all that it takes to make the workspace again.
-func (a *Admin) Export(kind manifest.Kind) (documents []manifest.Document) {
-	s := a.published.Load()
+func (a *Manifests) Export(kind manifest.Kind) (documents []manifest.Document) {
+	s := a.workspace.State()
 	for _, each := range manifest.Kinds {
 		if each != kind && (kind != "" || each == manifest.KindMCPClient) {
 			continue
@@ -134,22 +135,22 @@ func timeOf(millis int64) time.Time {
 }
 
 // Describe returns a resource with its status. It starts nothing.
-func (a *Admin) Describe(ctx context.Context, caller *tool.Caller, kind manifest.Kind, name string) (manifest.Document, error) {
-	s := a.published.Load()
+func (a *Manifests) Describe(ctx context.Context, caller *tool.Caller, kind manifest.Kind, name string) (manifest.Document, error) {
+	s := a.workspace.State()
 	r, err := a.findResource(s, kind, name)
 	if err != nil {
 		return manifest.Document{}, err
 	}
 	var status resourceStatus
-	stamp := tool.Stamp{Added: a.store.Created.UnixMilli()}
+	stamp := tool.Stamp{Added: a.workspace.Created().UnixMilli()}
 	switch {
 	case r.LLMClient != nil:
 		stamp = r.LLMClient.Stamp
 	case r.Provider != nil:
 		stamp = r.Provider.Stamp
 	case r.Integration != nil:
-		stamp = s.integrations[r.Name].Stamp
-		status, err = a.connectionOf(ctx, caller, s.integrations[r.Name])
+		stamp = s.Integrations[r.Name].Stamp
+		status, err = a.connectionOf(ctx, caller, s.Integrations[r.Name])
 	}
 	status.Username, status.Created, status.Modified = stamp.Owner, timeOf(stamp.Added), timeOf(stamp.Modified)
 	document := r.Document()
@@ -157,12 +158,12 @@ func (a *Admin) Describe(ctx context.Context, caller *tool.Caller, kind manifest
 	return document, err
 }
 
-func (a *Admin) connectionOf(ctx context.Context, caller *tool.Caller, in *catalog.Integration) (resourceStatus, error) {
-	contact, err := a.store.Contact(ctx, in.Name)
+func (a *Manifests) connectionOf(ctx context.Context, caller *tool.Caller, in *catalog.Integration) (resourceStatus, error) {
+	contact, err := a.workspace.Contact(ctx, in.Name)
 	info := rawjson.Members(in.Offers().ServerInfo)
 	status := resourceStatus{
 		ID: in.ID, ConnectionStatus: "connected", ProtocolVersion: in.Offers().Protocol, ServerName: info.Text("name"), ServerVersion: info.Text("version"),
-		LastConnected: timeOf(contact.Connected), LastError: tool.Abridge(cmp.Or(a.statusOf(caller, in).Error, contact.Failure), maxFailure), Tools: []string{},
+		LastConnected: timeOf(contact.Connected), LastError: tool.Abridge(cmp.Or(a.statusOf(caller, in).Error, contact.Failure), workspace.MaxFailure), Tools: []string{},
 	}
 	switch {
 	case !in.Enabled:
@@ -177,39 +178,40 @@ func (a *Admin) connectionOf(ctx context.Context, caller *tool.Caller, in *catal
 			status.Tools = append(status.Tools, t.Name)
 		}
 	}
-	return status, explainStore(err)
+	return status, err
 }
 
 // Delete deletes a resource, unless an LLMClient needs it.
-func (a *Admin) Delete(ctx context.Context, kind manifest.Kind, name string) (deleted manifest.Resource, err error) {
-	err = a.change(ctx, func(ctx context.Context, tx *store.Workspace) error {
-		if deleted, err = a.findResource(&a.state, kind, name); err != nil {
+func (a *Manifests) Delete(ctx context.Context, kind manifest.Kind, name string) (deleted manifest.Resource, err error) {
+	err = a.change(ctx, func(tx *workspace.Tx) error {
+		if deleted, err = a.findResource(&tx.State, kind, name); err != nil {
 			return err
 		}
 		switch kind {
 		case manifest.KindWorkspace:
 			return tool.Errorf(tool.Invalid, "a workspace is deleted by its server's operator, with `toolwell workspace delete`")
 		case manifest.KindLLMClient:
-			return drop(ctx, tx, kindLLMClient, a.config.LLMClients, deleted.Name)
+			return tx.DeleteLLMClient(deleted.Name)
 		case manifest.KindProvider:
-			if err := a.checkUnused(deleted.Name, func(c llm.Client) bool { return c.Provider == deleted.Name }); err != nil {
+			if err := checkUnused(&tx.State, deleted.Name, func(c llm.Client) bool { return c.Provider == deleted.Name }); err != nil {
 				return err
 			}
-			return drop(ctx, tx, kindProvider, a.config.Providers, deleted.Name)
+			return tx.DeleteProvider(deleted.Name)
 		}
-		return a.delete(ctx, tx, deleted.Name)
+		return deleteIntegration(tx, deleted.Name)
 	})
 	return deleted, err
 }
 
-func (s *state) checkUnused(name string, uses func(llm.Client) bool) error {
+func checkUnused(s *workspace.State, name string, uses func(llm.Client) bool) error {
 	var users []string
-	for _, client := range s.config.LLMClients {
+	for _, client := range s.LLMClients {
 		if uses(client) {
 			users = append(users, client.Name)
 		}
 	}
-	if slices.Sort(users); users != nil {
+	if users != nil {
+		slices.Sort(users)
 		return tool.Errorf(tool.Conflict, "%s is used by the LLMClient %s; take it out of that manifest, or delete that first", name, strings.Join(users, ", "))
 	}
 	return nil

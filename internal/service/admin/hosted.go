@@ -7,10 +7,10 @@ import (
 )
 
 // checkHosted says why a team server will not have an integration, and which field of a manifest is the cause.
-func (a *Admin) checkHosted(definition tool.Integration) (field string, err error) {
+func (a base) checkHosted(definition tool.Integration) (field string, err error) {
 	e := definition.Endpoint
 	switch variables, _ := credential.Named(e); {
-	case !a.team:
+	case !a.workspace.Team:
 		return "", nil
 	case definition.Type == tool.Stdio || e.Command != "":
 		return "spec.type", tool.Errorf(tool.Denied, "a team server runs no commands; run that server elsewhere, and add its URL")
@@ -28,13 +28,13 @@ func (a *Admin) checkHosted(definition tool.Integration) (field string, err erro
 }
 
 // permit says why a caller may not have an integration reached, before anything is sent.
-func (a *Admin) permit(caller *tool.Caller, definition tool.Integration) error {
-	if _, err := a.checkHosted(definition); err != nil || !a.team {
+func (a base) permit(caller *tool.Caller, definition tool.Integration) error {
+	if _, err := a.checkHosted(definition); err != nil || !a.workspace.Team {
 		return err
 	}
 	_, secrets := credential.Named(definition.Endpoint)
 	for _, secret := range secrets {
-		if err := a.published.Load().checkUse(caller, secret); err != nil {
+		if err := checkUse(a.workspace.State(), caller, secret); err != nil {
 			return err
 		}
 	}

@@ -4,33 +4,29 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/protocol/llm"
 	"github.com/toolwell/toolwell/internal/rawjson"
-	"github.com/toolwell/toolwell/internal/search"
 	"github.com/toolwell/toolwell/internal/state/catalog"
-	"github.com/toolwell/toolwell/internal/store"
+	"github.com/toolwell/toolwell/internal/state/workspace"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-func (a *Admin) find(name string) (*catalog.Integration, error) {
-	return a.findFor(&tool.Caller{Principal: tool.Principal{Role: tool.RoleAdmin}}, name)
+// Integrations adds, changes and reports on a workspace's integrations.
+type Integrations struct {
+	base
+	mu     sync.Mutex
+	adding map[string]bool // names that are taken, though not saved yet
 }
 
-func (a *Admin) findFor(caller *tool.Caller, name string) (*catalog.Integration, error) {
-	var names []string
-	for _, in := range a.known(caller) {
-		if names = append(names, in.Name); in.Name == name {
-			return in, nil
-		}
-	}
-	return nil, tool.NoSuch("integration", name, search.Nearest(name, slices.Values(names), 3), "`toolwell list` shows them all")
-}
+// RememberVariables keeps a process's values of the variables in use, for callers that have none.
+func (a *Integrations) RememberVariables(caller *tool.Caller) { a.pool.RememberVariables(caller) }
 
 // Sync lists an integration again, whatever its recent failures, after pinning any further origins.
 // If listing fails its catalog stays.
-func (a *Admin) Sync(ctx context.Context, caller *tool.Caller, name string, origins ...string) (apitypes.Integration, error) {
+func (a *Integrations) Sync(ctx context.Context, caller *tool.Caller, name string, origins ...string) (apitypes.Integration, error) {
 	in, err := a.find(name)
 	if err == nil && len(origins) > 0 {
 		in, err = a.update(ctx, name, func(parts *catalog.Parts) error {
@@ -43,18 +39,19 @@ func (a *Admin) Sync(ctx context.Context, caller *tool.Caller, name string, orig
 	if err != nil {
 		return apitypes.Integration{}, err
 	}
-	a.pool.Forgive(name)
+	a.pool.ClearFailures(name)
 	_, failure := a.pool.List(ctx, in, caller)
 	status, err := a.Status(caller, name)
-	if noteFailure(&status, failure); failure != nil && ctx.Err() == nil && !in.PerUser {
-		a.noteContact(name, status.Error)
+	noteFailure(&status, failure)
+	if failure != nil && ctx.Err() == nil && !in.PerUser {
+		a.workspace.RecordContact(name, status.Error)
 	}
 	return status, err
 }
 
 // Configure changes an integration. Disabling it stops its upstream; ending review releases the
 // tools that wait for it.
-func (a *Admin) Configure(ctx context.Context, caller *tool.Caller, name string, change apitypes.IntegrationChange) (apitypes.Integration, error) {
+func (a *Integrations) Configure(ctx context.Context, caller *tool.Caller, name string, change apitypes.IntegrationChange) (apitypes.Integration, error) {
 	in, err := a.update(ctx, name, func(parts *catalog.Parts) error {
 		parts.Enabled = *cmp.Or(change.Enabled, &parts.Enabled)
 		parts.ReadOnly = *cmp.Or(change.ReadOnly, &parts.ReadOnly)
@@ -68,56 +65,74 @@ func (a *Admin) Configure(ctx context.Context, caller *tool.Caller, name string,
 }
 
 // update edits an integration, and stores and publishes it.
-func (a *Admin) update(ctx context.Context, name string, edit func(*catalog.Parts) error) (in *catalog.Integration, err error) {
-	err = a.change(ctx, func(ctx context.Context, tx *store.Workspace) error {
+func (a *Integrations) update(ctx context.Context, name string, edit func(*catalog.Parts) error) (in *catalog.Integration, err error) {
+	err = a.change(ctx, func(tx *workspace.Tx) error {
 		if in, err = a.find(name); err != nil {
 			return err
 		}
 		parts := in.Parts
-		if parts.Modified, err = now().UnixMilli(), edit(&parts); err == nil {
-			err = a.put(ctx, tx, parts, 0)
+		parts.Modified = workspace.Now().UnixMilli()
+		if err := edit(&parts); err != nil {
+			return err
 		}
-		in = a.integrations[name]
+		err = tx.PutIntegration(parts)
+		in = tx.Integrations[name]
 		return err
 	})
 	return in, err
 }
 
 // Remove deletes an integration with its tools and credentials, and stops its upstream.
-func (a *Admin) Remove(ctx context.Context, name string) error {
-	return a.change(ctx, func(ctx context.Context, tx *store.Workspace) error {
+func (a *Integrations) Remove(ctx context.Context, name string) error {
+	return a.change(ctx, func(tx *workspace.Tx) error {
 		if _, err := a.find(name); err != nil {
 			return err
 		}
-		return a.delete(ctx, tx, name)
+		return deleteIntegration(tx, name)
 	})
 }
 
-func (a *Admin) delete(ctx context.Context, tx *store.Workspace, name string) error {
-	if err := a.checkUnused(name, func(c llm.Client) bool { return slices.Contains(c.Integrations, name) }); err != nil {
+func deleteIntegration(tx *workspace.Tx, name string) error {
+	if err := checkUnused(&tx.State, name, func(c llm.Client) bool { return slices.Contains(c.Integrations, name) }); err != nil {
 		return err
 	}
-	delete(a.integrations, name)
-	return cmp.Or(deleteSignIns(ctx, tx, name), tx.DeleteIntegration(ctx, name))
+	return tx.DeleteIntegration(name)
 }
 
 // Replace makes the workspace's integrations exactly these, and starts none of them. One whose
 // endpoint is unchanged keeps its process and its catalog; cached may know the catalog of another.
-func (a *Admin) Replace(ctx context.Context, definitions []tool.Integration, cached func(tool.Integration) *tool.Listing) error {
-	return a.change(ctx, func(ctx context.Context, tx *store.Workspace) (err error) {
-		for name := range a.integrations {
+func (a *Integrations) Replace(ctx context.Context, definitions []tool.Integration, cached func(tool.Integration) *tool.Listing) error {
+	return a.change(ctx, func(tx *workspace.Tx) (err error) {
+		for name := range tx.Integrations {
 			if !slices.ContainsFunc(definitions, func(d tool.Integration) bool { return d.Name == name }) {
-				err = cmp.Or(err, a.delete(ctx, tx, name))
+				err = cmp.Or(err, deleteIntegration(tx, name))
 			}
 		}
 		for _, definition := range definitions {
-			switch old := a.integrations[definition.Name]; {
+			switch old := tx.Integrations[definition.Name]; {
 			case old == nil || old.Fingerprint != definition.Endpoint.Fingerprint():
-				err = cmp.Or(err, a.put(ctx, tx, a.redefined(definition, cached(definition)), 0))
+				err = cmp.Or(err, tx.PutIntegration(tx.Redefined(definition, cached(definition))))
 			case !slices.Equal(rawjson.Marshal(old.Integration), rawjson.Marshal(definition)):
-				err = cmp.Or(err, a.put(ctx, tx, a.redefined(definition, old.Listing), 0))
+				err = cmp.Or(err, tx.PutIntegration(tx.Redefined(definition, old.Listing)))
 			}
 		}
 		return err
 	})
+}
+
+func allowOrigins(parts *catalog.Parts, origins []string) error {
+	if parts.Type != tool.OpenAPI {
+		return tool.Errorf(tool.Invalid, "%s is no OpenAPI integration, so it goes only to its own URL; to move it, remove it and add it again", parts.Name)
+	}
+	pinned := slices.Clone(parts.Endpoint.Origins)
+	for _, origin := range origins {
+		address, err := tool.ParseURL(origin)
+		if err != nil {
+			return tool.Errorf(tool.Invalid, "an origin is written as https://HOST or https://HOST:PORT")
+		}
+		pinned = append(pinned, tool.Origin(address))
+	}
+	slices.Sort(pinned)
+	parts.Endpoint.Origins = slices.Compact(pinned)
+	return nil
 }

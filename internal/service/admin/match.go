@@ -13,11 +13,13 @@ import (
 
 // Match finds the integrations that reach some endpoints with the same arguments and credentials,
 // whether or not those have moved into secrets.
-func (a *Admin) Match(caller *tool.Caller, definitions []tool.Integration) []apitypes.Match {
-	snapshot, matches := a.live.Load(), make([]apitypes.Match, len(definitions))
+func (a *Integrations) Match(caller *tool.Caller, definitions []tool.Integration) []apitypes.Match {
+	snapshot, matches := a.snapshot(), make([]apitypes.Match, len(definitions))
 	values := map[string]string{}
-	for _, secret := range a.Secrets(caller) {
-		values[config.SecretPrefix+secret.Name] = snapshot.Secrets[secret.Name]
+	for name, value := range snapshot.Secrets {
+		if mayUse(a.workspace.State(), caller, name) {
+			values[config.SecretPrefix+name] = value
+		}
 	}
 	identity := func(e tool.Endpoint, dir string) string {
 		e.Dir, e.Path, e.Origins, e.SSE, e.Protocol = dir, "", nil, false, ""

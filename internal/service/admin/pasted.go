@@ -31,10 +31,10 @@ var (
 
 // ReadPasted tells a URL, a spec's file, a command and a client's config apart. It makes no request
 // and runs nothing, so it can be asked at each keystroke. The user's home stands for the current folder.
-func (a *Admin) ReadPasted(text string) apitypes.Pasted {
+func (a *Integrations) ReadPasted(text string) apitypes.Pasted {
 	text = strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n"))
 	folder := string(filepath.Separator)
-	if !a.team {
+	if !a.workspace.Team {
 		folder, _ = os.UserHomeDir()
 	}
 	var p paste
@@ -50,7 +50,7 @@ func (a *Admin) ReadPasted(text string) apitypes.Pasted {
 		err = p.readURL("http://" + text)
 	case bareHost.MatchString(text):
 		err = p.readURL("https://" + text)
-	case a.team:
+	case a.workspace.Team:
 		err = errors.New("a team server runs no commands and reads no files; paste a URL, or upload a spec with `toolwell add FILE`")
 	default:
 		err = p.readLocal(strings.TrimPrefix(text, "$ "), folder)
@@ -59,7 +59,7 @@ func (a *Admin) ReadPasted(text string) apitypes.Pasted {
 		return apitypes.Pasted{Summary: err.Error()}
 	}
 	for _, in := range p.Integrations {
-		p.Private = p.Private || !a.team && isPrivate(in.Endpoint.URL)
+		p.Private = p.Private || !a.workspace.Team && isPrivate(in.Endpoint.URL)
 	}
 	return p.Pasted
 }

@@ -7,14 +7,15 @@ import (
 
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/guard/policy"
-	"github.com/toolwell/toolwell/internal/rawjson"
-	"github.com/toolwell/toolwell/internal/search"
 	"github.com/toolwell/toolwell/internal/state/catalog"
-	"github.com/toolwell/toolwell/internal/store"
+	"github.com/toolwell/toolwell/internal/state/workspace"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
 const maxRules = 1000
+
+// Policy changes and reports on what agents may reach: rules, switches and reviews.
+type Policy struct{ base }
 
 // decisions is a change of the rules and of the notes on tools, in the making.
 type decisions struct {
@@ -32,46 +33,24 @@ func (d *decisions) note(t *catalog.Tool, edit func(*tool.Note)) {
 }
 
 // decide stores and publishes all that edit decides, or none of it. It restarts no upstream.
-func (a *Admin) decide(ctx context.Context, edit func(*decisions) error) error {
-	return a.change(ctx, func(ctx context.Context, tx *store.Workspace) error {
-		d := &decisions{rules: slices.Clone(a.rules), notes: map[string]tool.Notes{}}
+func (a base) decide(ctx context.Context, edit func(*decisions) error) error {
+	return a.change(ctx, func(tx *workspace.Tx) error {
+		d := &decisions{rules: slices.Clone(tx.Rules), notes: map[string]tool.Notes{}}
 		if err := edit(d); err != nil {
 			return err
 		}
-		a.setRules(d.rules)
-		encoded := map[string][]byte{}
-		for name, notes := range d.notes {
-			parts := a.integrations[name].Parts
-			parts.Notes, encoded[name] = notes, rawjson.Marshal(notes)
-			a.integrations[name], _ = a.prepare(parts, 0)
-		}
-		return tx.PutPolicy(ctx, d.rules, encoded)
+		return tx.PutPolicy(d.rules, d.notes)
 	})
-}
-
-// findTool finds a tool, whether or not agents can reach it.
-func (a *Admin) findTool(ref string) (*catalog.Tool, error) {
-	snapshot := a.live.Load()
-	if t := snapshot.Tool(ref); t != nil {
-		return t, nil
-	}
-	var paths []string
-	for _, in := range snapshot.Integrations {
-		for _, t := range in.Tools {
-			paths = append(paths, t.Path)
-		}
-	}
-	return nil, tool.NoSuch("tool", ref, search.Nearest(ref, slices.Values(paths), 3), "`toolwell tools` shows them all")
 }
 
 // Block hides tools, each named or matched by a rule, or else exposes them: all of them or none.
 // Either takes a named tool off the review list.
-func (a *Admin) Block(ctx context.Context, refs []string, blocked bool) ([]apitypes.Effect, error) {
+func (a *Policy) Block(ctx context.Context, refs []string, blocked bool) ([]apitypes.Effect, error) {
 	var effects []apitypes.Effect
 	err := a.decide(ctx, func(d *decisions) (err error) {
 		var tools []*catalog.Tool
 		for _, ref := range refs {
-			if policy.IsRule(ref) && a.live.Load().Tool(ref) == nil {
+			if policy.IsRule(ref) && a.snapshot().Tool(ref) == nil {
 				if err := d.rule(ref, blocked); err != nil {
 					return err
 				}
@@ -86,7 +65,7 @@ func (a *Admin) Block(ctx context.Context, refs []string, blocked bool) ([]apity
 		}
 		for _, t := range tools {
 			d.note(t, func(note *tool.Note) {
-				release(note)
+				note.Release()
 				note.Switch = d.switchFor(t, blocked)
 			})
 		}
@@ -96,7 +75,7 @@ func (a *Admin) Block(ctx context.Context, refs []string, blocked bool) ([]apity
 		return nil, err
 	}
 	for i := range effects {
-		countMatches(&effects[i], a.live.Load())
+		countMatches(&effects[i], a.snapshot())
 	}
 	return effects, nil
 }
@@ -133,7 +112,8 @@ func (d *decisions) switchFor(t *catalog.Tool, blocked bool) tool.Switch {
 
 func countMatches(e *apitypes.Effect, snapshot *catalog.Snapshot) {
 	add := func(t *catalog.Tool) {
-		if e.Matches++; t.Verdict(policy.AnyAgent()).Exposed {
+		e.Matches++
+		if t.Verdict(policy.AnyAgent()).Exposed {
 			e.Exposed++
 		}
 	}
@@ -150,10 +130,10 @@ func countMatches(e *apitypes.Effect, snapshot *catalog.Snapshot) {
 	}
 }
 
-// Policy returns all that is in effect.
-func (a *Admin) Policy() apitypes.Policy {
-	p := apitypes.Policy{Rules: a.published.Load().rules}
-	for _, in := range a.live.Load().Integrations {
+// InEffect returns all that is in effect.
+func (a *Policy) InEffect() apitypes.Policy {
+	p := apitypes.Policy{Rules: a.workspace.State().Rules}
+	for _, in := range a.snapshot().Integrations {
 		if in.ReadOnly {
 			p.ReadOnly = append(p.ReadOnly, in.Name)
 		}

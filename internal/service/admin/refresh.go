@@ -18,7 +18,7 @@ const (
 )
 
 // listAll lists integrations in the background, and gives the status of each as that ends.
-func (a *Admin) listAll(ctx context.Context, callers map[string]*tool.Caller) <-chan apitypes.Integration {
+func (a *Integrations) listAll(ctx context.Context, callers map[string]*tool.Caller) <-chan apitypes.Integration {
 	statuses := make(chan apitypes.Integration, len(callers))
 	go func() {
 		defer close(statuses)
@@ -37,9 +37,9 @@ func (a *Admin) listAll(ctx context.Context, callers map[string]*tool.Caller) <-
 }
 
 // Refresh lists the enabled integrations that have a cacheTtl, each as its owner.
-func (a *Admin) Refresh(ctx context.Context) {
+func (a *Integrations) Refresh(ctx context.Context) {
 	callers := map[string]*tool.Caller{}
-	for _, in := range a.live.Load().Integrations {
+	for _, in := range a.snapshot().Integrations {
 		if in.Enabled && in.CacheTTL != nil {
 			callers[in.Name] = &tool.Caller{Principal: tool.Principal{Name: in.Owner, Role: tool.RoleAdmin}}
 		}
@@ -49,10 +49,10 @@ func (a *Admin) Refresh(ctx context.Context) {
 }
 
 // listApplied lists the enabled integrations of an apply, and warns of those that fail or are slow.
-func (a *Admin) listApplied(ctx context.Context, caller *tool.Caller, applied []apitypes.Applied) {
+func (a *Integrations) listApplied(ctx context.Context, caller *tool.Caller, applied []apitypes.Applied) {
 	callers, warnings := map[string]*tool.Caller{}, map[string]*string{}
 	for i, each := range applied {
-		if in := a.live.Load().Integration(each.Name); in != nil && in.Enabled && (each.Kind == string(manifest.KindMCPClient) || each.Kind == string(manifest.KindIntegration)) {
+		if in := a.snapshot().Integration(each.Name); in != nil && in.Enabled && (each.Kind == string(manifest.KindMCPClient) || each.Kind == string(manifest.KindIntegration)) {
 			applied[i].Warning = "it has not answered yet; `toolwell list` will show how that ends"
 			callers[in.Name], warnings[in.Name] = caller, &applied[i].Warning
 		}

@@ -1,81 +1,18 @@
 package admin
 
 import (
-	"bytes"
 	"context"
-	"maps"
-	"slices"
 
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/rawjson"
-	"github.com/toolwell/toolwell/internal/state/catalog"
+	"github.com/toolwell/toolwell/internal/state/workspace"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// reviewed is the part of a definition that a review is about: what steers an agent, or a verdict.
-func reviewed(t *tool.Tool) rawjson.Value {
-	var kept rawjson.Object
-	definition := t.Definition()
-	for _, field := range []string{"title", "description", "inputSchema", "outputSchema", "annotations"} {
-		kept = kept.With(field, definition.Get(field))
-	}
-	return kept.Value()
-}
-
-// review returns an integration's notes with the holds that its next state calls for. What a first
-// listing offers is approved by adding it.
-func review(old *catalog.Integration, next catalog.Parts) tool.Notes {
-	notes := tool.Notes{}
-	maps.Copy(notes, next.Notes)
-	if !next.HideNewTools {
-		for name := range notes {
-			notes.Edit(name, release)
-		}
-		return notes
-	}
-	if old == nil || old.Listing == next.Listing || old.Listing == nil && !slices.ContainsFunc(slices.Collect(maps.Values(notes)), underReview) {
-		return notes
-	}
-	for _, t := range old.Tools {
-		notes.Edit(t.Name, func(note *tool.Note) {
-			if note.Held == "" {
-				note.Approved = reviewed(t.Original)
-			}
-			note.Held = ""
-		})
-	}
-	for _, t := range catalog.NewIntegration(next, nil, catalog.Owner.Plain, nil).Tools {
-		notes.Edit(t.Name, func(note *tool.Note) {
-			switch now := reviewed(t.Original); {
-			case note.Approved == nil:
-				note.Held = tool.HeldNew
-			case bytes.Equal(now, note.Approved) || rawjson.Canonical(now) == rawjson.Canonical(note.Approved):
-				release(note)
-			default:
-				note.Held = tool.HeldChanged
-			}
-		})
-	}
-	return notes
-}
-
-func underReview(note tool.Note) bool { return note.Held != "" || note.Approved != nil }
-
-func release(note *tool.Note) { note.Held, note.Approved = "", nil }
-
-func held(in *catalog.Integration) (tools []*catalog.Tool) {
-	for _, t := range in.Tools {
-		if t.State.Held != "" {
-			tools = append(tools, t)
-		}
-	}
-	return tools
-}
-
-// Waiting returns the tools of an integration that are held for review.
-func (a *Admin) Waiting(name string) ([]apitypes.HeldTool, error) {
+// Held returns the tools of an integration that are held for review.
+func (a *Policy) Held(name string) ([]apitypes.HeldTool, error) {
 	in, err := a.find(name)
 	if err != nil {
 		return nil, err
@@ -87,8 +24,8 @@ func (a *Admin) Waiting(name string) ([]apitypes.HeldTool, error) {
 		return string(rawjson.Indent(definition)) + "\n"
 	}
 	var all []apitypes.HeldTool
-	for _, t := range held(in) {
-		difference := udiff.Unified("approved", "now", layOut(in.Notes[t.Name].Approved), layOut(reviewed(t.Original)))
+	for _, t := range in.Held() {
+		difference := udiff.Unified("approved", "now", layOut(in.Notes[t.Name].Approved), layOut(workspace.Reviewed(t.Original)))
 		all = append(all, apitypes.HeldTool{Path: t.Path, Tool: t.Name, Description: t.Original.Description, Held: t.State.Held, Difference: difference})
 	}
 	return all, nil
@@ -96,13 +33,13 @@ func (a *Admin) Waiting(name string) ([]apitypes.HeldTool, error) {
 
 // Approve releases some of an integration's tools from review or, with no refs, all that wait.
 // It returns their paths.
-func (a *Admin) Approve(ctx context.Context, name string, refs []string) (approved []string, err error) {
+func (a *Policy) Approve(ctx context.Context, name string, refs []string) (approved []string, err error) {
 	err = a.decide(ctx, func(d *decisions) error {
 		in, err := a.find(name)
 		if err != nil {
 			return err
 		}
-		tools := held(in)
+		tools := in.Held()
 		if len(refs) > 0 {
 			tools = nil
 		}
@@ -116,7 +53,7 @@ func (a *Admin) Approve(ctx context.Context, name string, refs []string) (approv
 			tools = append(tools, t)
 		}
 		for _, t := range tools {
-			d.note(t, release)
+			d.note(t, (*tool.Note).Release)
 			approved = append(approved, t.Path)
 		}
 		return nil

@@ -13,7 +13,7 @@ import (
 )
 
 // Tools lists tools, hidden ones too. With words, those that have them in their path come first.
-func (a *Admin) Tools(caller *tool.Caller, filter apitypes.ToolFilter) (apitypes.ToolPage, error) {
+func (a *Policy) Tools(caller *tool.Caller, filter apitypes.ToolFilter) (apitypes.ToolPage, error) {
 	all, err := a.matching(caller, filter)
 	shown := all[min(max(filter.Offset, 0), len(all)):]
 	if filter.Limit > 0 {
@@ -36,8 +36,8 @@ func statusOfTool(caller *tool.Caller, t *catalog.Tool) apitypes.ToolStatus {
 }
 
 // matching ignores a filter's offset and limit.
-func (a *Admin) matching(caller *tool.Caller, filter apitypes.ToolFilter) ([]*catalog.Tool, error) {
-	integrations := a.known(caller)
+func (a *Policy) matching(caller *tool.Caller, filter apitypes.ToolFilter) ([]*catalog.Tool, error) {
+	integrations := a.knownTo(caller)
 	if filter.Integration != "" {
 		in, err := a.findFor(caller, filter.Integration)
 		if err != nil {
@@ -71,7 +71,7 @@ func (a *Admin) matching(caller *tool.Caller, filter apitypes.ToolFilter) ([]*ca
 }
 
 // Tool returns one tool, whether or not agents can reach it.
-func (a *Admin) Tool(caller *tool.Caller, ref string) (apitypes.ToolDetail, error) {
+func (a *Policy) Tool(caller *tool.Caller, ref string) (apitypes.ToolDetail, error) {
 	t, err := a.findTool(ref)
 	if !caller.IsAdmin() && (err != nil || !t.Verdict(caller).Exposed) {
 		err = tool.NoSuch("tool", ref, nil, "`toolwell tools` shows them all")
@@ -85,7 +85,7 @@ func (a *Admin) Tool(caller *tool.Caller, ref string) (apitypes.ToolDetail, erro
 
 // BlockMatching hides or exposes all the tools that match a filter, provided that they are as many
 // as the user was shown.
-func (a *Admin) BlockMatching(ctx context.Context, caller *tool.Caller, filter apitypes.ToolFilter, shown int, blocked bool) (sum apitypes.Effect, err error) {
+func (a *Policy) BlockMatching(ctx context.Context, caller *tool.Caller, filter apitypes.ToolFilter, shown int, blocked bool) (sum apitypes.Effect, err error) {
 	tools, err := a.matching(caller, filter)
 	if err != nil {
 		return sum, err
@@ -105,14 +105,14 @@ func (a *Admin) BlockMatching(ctx context.Context, caller *tool.Caller, filter a
 }
 
 // Effects counts the tools that rules match, whether or not they are the workspace's.
-func (a *Admin) Effects(rules []string) ([]apitypes.Effect, error) {
+func (a *Policy) Effects(rules []string) ([]apitypes.Effect, error) {
 	effects := make([]apitypes.Effect, len(rules))
 	for i, rule := range rules {
 		if err := policy.CheckRule(rule); err != nil {
 			return nil, err
 		}
 		effects[i].Ref = rule
-		countMatches(&effects[i], a.live.Load())
+		countMatches(&effects[i], a.snapshot())
 	}
 	return effects, nil
 }

@@ -40,16 +40,16 @@ func (g *Gateway) record(caller *tool.Caller, began time.Time, entry apitypes.Au
 		entry.Detail = string(tool.AsError(err).Code)
 	}
 	if payloads {
-		entry.Arguments, entry.Result = g.pool.Redactor.JSON(arguments), result.ValueOrNil()
+		entry.Arguments, entry.Result = g.redactor.JSON(arguments), result.ValueOrNil()
 	}
 	g.audit.Record(caller, began, entry)
 }
 
 // Redact removes the workspace's credentials from a text that has not come through the gateway.
-func (g *Gateway) Redact(text string) string { return g.pool.Redactor.Text(text) }
+func (g *Gateway) Redact(text string) string { return g.redactor.Text(text) }
 
 // RedactJSON is [Gateway.Redact] for JSON, which stays valid.
-func (g *Gateway) RedactJSON(value rawjson.Value) rawjson.Value { return g.pool.Redactor.JSON(value) }
+func (g *Gateway) RedactJSON(value rawjson.Value) rawjson.Value { return g.redactor.JSON(value) }
 
 // Sent counts the bytes that a face has put into an agent's context.
 func (g *Gateway) Sent(caller *tool.Caller, size int) { g.audit.Sent(caller, size) }

@@ -9,11 +9,13 @@ import (
 
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/format/settings"
+	"github.com/toolwell/toolwell/internal/guard/redact"
 	"github.com/toolwell/toolwell/internal/payload/shape"
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/state/audit"
 	"github.com/toolwell/toolwell/internal/state/catalog"
+	"github.com/toolwell/toolwell/internal/state/workspace"
 	"github.com/toolwell/toolwell/internal/store"
 	"github.com/toolwell/toolwell/internal/tool"
 	"github.com/toolwell/toolwell/internal/upstream/pool"
@@ -21,10 +23,11 @@ import (
 
 // Gateway serves one workspace.
 type Gateway struct {
-	live  *catalog.Live
-	pool  *pool.Pool
-	store *store.Workspace
-	audit *audit.Log
+	live     *catalog.Live
+	pool     *pool.Pool
+	store    *store.Workspace
+	audit    *audit.Log
+	redactor *redact.Redactor
 
 	observer observer
 	embedder embedder
@@ -34,15 +37,11 @@ type Gateway struct {
 	slots    chan struct{}
 }
 
-// New returns the gateway of a workspace.
-func New(live *catalog.Live, pool *pool.Pool, store *store.Workspace, log *audit.Log) *Gateway {
-	return &Gateway{live: live, pool: pool, store: store, audit: log, listings: map[string]*firstListing{}, slots: make(chan struct{}, listingsAtOnce)}
-}
-
-// Open loads what the gateway has learnt. Its work in the background ends with ctx.
-func (g *Gateway) Open(ctx context.Context) error {
+// Open returns the gateway of a workspace. Its work in the background ends with ctx.
+func Open(ctx context.Context, w *workspace.Workspace, store *store.Workspace, pool *pool.Pool, log *audit.Log) (*Gateway, error) {
+	g := &Gateway{live: w.Live, redactor: w.Redactor, pool: pool, store: store, audit: log, listings: map[string]*firstListing{}, slots: make(chan struct{}, listingsAtOnce)}
 	g.embedder.open(ctx, g.store)
-	return g.observer.open(ctx, g.live, g.store)
+	return g, g.observer.open(ctx, g.live, g.store)
 }
 
 // Close returns once all that it has learnt is stored.
@@ -59,9 +58,6 @@ func (g *Gateway) Settings(caller *tool.Caller) settings.Settings {
 
 // Changed is closed at the workspace's next change.
 func (g *Gateway) Changed() <-chan struct{} { return g.live.Load().Replaced() }
-
-// Greet takes note of a process that has connected: its variables will serve callers that have none.
-func (g *Gateway) Greet(caller *tool.Caller) { g.pool.Notice(caller) }
 
 // RootsChanged passes on that an agent's roots have changed.
 func (g *Gateway) RootsChanged(caller *tool.Caller) { g.pool.RootsChanged(caller) }
@@ -122,7 +118,7 @@ func (g *Gateway) invoke(ctx context.Context, caller *tool.Caller, call *Call) (
 		Params: call.Params.With("name", rawjson.Members(t.Entry).Get("name")),
 		Tool:   &t.Tool,
 		Agent:  call.Agent,
-	})
+	}, caller.Check)
 	if err == nil && !result.NeedsInput() {
 		g.observer.see(t.Path, arguments, result)
 	}

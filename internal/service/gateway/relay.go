@@ -32,7 +32,7 @@ func (g *Gateway) Relay(ctx context.Context, caller *tool.Caller, request tool.R
 	began := time.Now()
 	to, err := g.route(ctx, caller, field, asked)
 	if request.Method != mcpwire.Complete { // which comes with each keystroke
-		entry := apitypes.AuditEntry{Tool: request.Method, Detail: g.pool.Redactor.Text(asked)}
+		entry := apitypes.AuditEntry{Tool: request.Method, Detail: g.redactor.Text(asked)}
 		if to.in != nil {
 			entry.Integration, entry.Path = to.in.Name, to.in.Name+"/"+request.Method
 		}
@@ -53,7 +53,7 @@ func (g *Gateway) Relay(ctx context.Context, caller *tool.Caller, request tool.R
 		return tool.Result{Object: rawjson.Members(rawjson.Value(`{"completion":{"values":[]}}`))}, nil
 	}
 
-	result, err = g.pool.Call(ctx, to.in, caller, request)
+	result, err = g.pool.Call(ctx, to.in, caller, request, caller.Check)
 	if contents := rawjson.Elements(result.Get("contents")); to.name != asked && contents != nil {
 		for i, content := range contents {
 			contents[i] = to.asAsked(rawjson.Members(content), asked).Value()

@@ -137,3 +137,13 @@ func (in *Integration) Tool(name string) *Tool { return in.byName[name] }
 
 // Index returns the search index of its tools, which is built at first use.
 func (in *Integration) Index() *search.Shard { return in.index() }
+
+// Held returns the tools that wait for review.
+func (in *Integration) Held() (tools []*Tool) {
+	for _, t := range in.Tools {
+		if t.State.Held != "" {
+			tools = append(tools, t)
+		}
+	}
+	return tools
+}

@@ -14,6 +14,9 @@ import (
 
 // connect opens the kind of source that the integration calls for. The endpoint is expanded.
 func (i *instance) connect(ctx context.Context, endpoint tool.Endpoint, owner *tool.Agent, events tool.Events) (tool.Source, error) {
+	if open := i.pool.options.Open; open != nil {
+		return open(ctx, i.in, events)
+	}
 	signed, anonymous, err := i.httpClients(endpoint)
 	if err != nil {
 		return nil, err

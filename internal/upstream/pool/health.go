@@ -54,8 +54,8 @@ func (h *health) hold(name string) error {
 		h.failure, (wait + time.Second - 1).Truncate(time.Second), name)
 }
 
-// Forgive lets an upstream be started at once, whatever its history.
-func (p *Pool) Forgive(name string) {
+// ClearFailures lets an upstream be started at once, whatever its history.
+func (p *Pool) ClearFailures(name string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	maps.DeleteFunc(p.health, func(k key, _ *health) bool { return k.name == name })

@@ -70,8 +70,8 @@ func (p *Pool) start(k key, in *catalog.Integration, values map[string]string, c
 	}
 	p.running.Go(func() {
 		holder := fmt.Sprintf("instance/%p", i)
-		p.Redactor.Keep(holder, redact.Credentials(endpoint, values)...)
-		defer p.Redactor.Keep(holder)
+		p.options.Redactor.Keep(holder, redact.Credentials(endpoint, values)...)
+		defer p.options.Redactor.Keep(holder)
 		var source tool.Source
 		if err == nil {
 			source, err = i.open(endpoint, owner)
@@ -93,12 +93,14 @@ func (p *Pool) start(k key, in *catalog.Integration, values map[string]string, c
 	return i
 }
 
-func (i *instance) log(line string) { i.pool.log(i.key.name, i.pool.Redactor.Text(line)) }
+func (i *instance) log(line string) {
+	i.pool.options.Log(i.key.name, i.pool.options.Redactor.Text(line))
+}
 
 // note logs the first line of an event. What the server printed is in the log already.
 func (i *instance) note(event string) {
-	event, _, _ = strings.Cut(i.pool.Redactor.Text(event), "\n")
-	i.pool.log(i.key.name, logbook.Own+event)
+	event, _, _ = strings.Cut(i.pool.options.Redactor.Text(event), "\n")
+	i.pool.options.Log(i.key.name, logbook.Own+event)
 }
 
 func (i *instance) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
@@ -199,8 +201,8 @@ func (i *instance) list(ctx context.Context, source tool.Source) error {
 	began, announced := time.Now(), tool.Lists(i.announced.Swap(0)) //nolint:gosec // It holds a Lists.
 	listing, err := source.List(ctx)
 	if err == nil {
-		listing = i.pool.redacted(i.in.Type, *listing)
-		err = i.pool.Listed(i.in, listing, announced)
+		listing = i.pool.redactListing(i.in.Type, *listing)
+		err = i.pool.options.Listed(i.in, listing, announced)
 	}
 	if err == nil {
 		i.listing, i.listedAt = listing, began
@@ -242,8 +244,8 @@ func (i *instance) explain(err error) error {
 		return err
 	}
 	failure := *tool.AsError(err)
-	failure.Message = i.key.name + ": " + i.pool.Redactor.Text(failure.Message)
-	failure.RPC = i.pool.Redactor.JSON(failure.RPC)
+	failure.Message = i.key.name + ": " + i.pool.options.Redactor.Text(failure.Message)
+	failure.RPC = i.pool.options.Redactor.JSON(failure.RPC)
 	return &failure
 }
 

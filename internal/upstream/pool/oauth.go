@@ -21,7 +21,7 @@ func (p *Pool) OAuthClient(in *catalog.Integration, caller *tool.Caller) (*oauth
 }
 
 func (p *Pool) oauthClient(in *catalog.Integration, account string, expanded tool.Endpoint) *oauth.Client {
-	return p.Accounts.Client(account, in.Type, expanded, p.ProviderHTTP(in, expanded))
+	return p.options.Accounts.Client(account, in.Type, expanded, p.ProviderHTTP(in, expanded))
 }
 
 // ProviderHTTP returns the way to an integration's provider: with its reach, and none of its headers.
@@ -30,7 +30,7 @@ func (p *Pool) ProviderHTTP(in *catalog.Integration, expanded tool.Endpoint) *ht
 	return egress.Client(p.reach(in), own)
 }
 
-// Reset forgives an upstream and ends its sessions, once their calls in flight have ended.
+// Reset clears an account's failures and ends its sessions, once their calls in flight have ended.
 // A session belongs to whoever was signed in when it began.
 func (p *Pool) Reset(account string) {
 	name, _, _ := strings.Cut(account, "/")
@@ -41,5 +41,5 @@ func (p *Pool) Reset(account string) {
 		}
 	}
 	p.mu.Unlock()
-	p.Forgive(name)
+	p.ClearFailures(name)
 }

@@ -1,27 +1,24 @@
-// Package pool supervises sources: it starts each at its first use, shares it between callers,
-// stops it when it is idle, and keeps one that is broken from delaying anybody.
+// Package pool supervises sources: it starts each at its first use, shares it between callers, stops
+// it when it is idle, and keeps a broken source from delaying anybody. It redacts all that comes back.
 package pool
 
 import (
 	"context"
-	"maps"
 	"sync"
 	"time"
 
-	"github.com/toolwell/toolwell/internal/format/config"
 	"github.com/toolwell/toolwell/internal/guard/redact"
-	"github.com/toolwell/toolwell/internal/protocol/llm"
 	"github.com/toolwell/toolwell/internal/protocol/oauth"
-	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/state/credential"
+	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
 // Limits on one integration.
 const (
 	maxCalls     = 1024 // in flight on one instance
-	maxInstances = 64   // of which there are several for --per-client, or for differing variables
+	maxInstances = 64   // there are several for --per-client, or for differing variables
 )
 
 var errStopping = notSent("Toolwell is stopping; the call was not sent")
@@ -32,20 +29,27 @@ func notSent(format string, args ...any) error {
 	return failure
 }
 
+// Options are what a pool works with. Nothing in them may call the pool back.
+type Options struct {
+	Live *catalog.Live
+	// Redactor cleans all that comes from any upstream, since one upstream may echo another's credential.
+	Redactor *redact.Redactor
+	Accounts *oauth.Accounts
+	// NoVariables leaves every variable unset, as a team server must: its environment is not its users'.
+	NoVariables bool
+	// Listed is told each listing, and which of its lists the upstream announced as changed.
+	Listed func(in *catalog.Integration, listing *tool.Listing, announced tool.Lists) error
+	Log    func(integration, line string)
+	// Open, if set, takes the place of the real sources.
+	Open func(ctx context.Context, in *catalog.Integration, events tool.Events) (tool.Source, error)
+}
+
 // Pool runs the upstreams of one workspace.
 type Pool struct {
-	live *catalog.Live
-	log  func(integration, line string)
-	// Listed is told each listing, and which of its lists the upstream announced as changed.
-	// It must be set before the pool is used.
-	Listed func(in *catalog.Integration, listing *tool.Listing, announced tool.Lists) error
-	// Accounts holds the sign-ins. It must be given its store before the pool is used.
-	Accounts oauth.Accounts
-	// Redactor cleans all that comes from any upstream, since one may echo another's credential.
-	Redactor  redact.Redactor
-	Variables credential.Variables
-
-	running sync.WaitGroup
+	options   Options
+	variables credential.Variables
+	running   sync.WaitGroup
+	closing   chan struct{}
 
 	mu        sync.Mutex
 	instances map[key]*instance // those that take calls
@@ -55,103 +59,43 @@ type Pool struct {
 	closed    bool
 }
 
-// key is equal for two uses that can share an instance.
-type key struct {
-	name, fingerprint string
-	reach             tool.Reach
-	variables         string
-	secrets           string
-	account           string
-	client            string
-}
-
-// NewPool returns a pool with nothing running.
-func NewPool(live *catalog.Live, log func(integration, line string)) *Pool {
-	p := &Pool{live: live, log: log, instances: map[key]*instance{}, all: map[*instance]bool{}, health: map[key]*health{}, refreshes: map[string]*refresh{}}
-	p.Accounts.Keep = func(name string, secrets ...string) { p.Redactor.Keep("oauth/"+name, secrets...) }
+// New returns a pool with nothing running. Until it is closed, it stops the upstreams that a new snapshot outdates.
+func New(options Options) *Pool {
+	p := &Pool{
+		options: options, variables: credential.Variables{Closed: options.NoVariables}, closing: make(chan struct{}),
+		instances: map[key]*instance{}, all: map[*instance]bool{}, health: map[key]*health{}, refreshes: map[string]*refresh{},
+	}
+	snapshot := options.Live.Load()
+	p.running.Go(func() { p.follow(snapshot) })
 	return p
 }
 
-// Notice remembers a process's values of the variables in use, for callers that have none.
-func (p *Pool) Notice(caller *tool.Caller) {
-	p.OpenAI(caller)
-	for _, in := range p.live.Load().Integrations {
-		p.Variables.Resolve(in.Variables, caller.Env)
-	}
-}
-
-// OpenAI returns the key and the base URL of that provider, as a caller's variables have them.
-func (p *Pool) OpenAI(caller *tool.Caller) (key, baseURL string) {
-	values := p.Variables.ResolveTogether([]string{"OPENAI_API_KEY", "OPENAI_BASE_URL"}, caller.Env)
-	if values[0] != "" {
-		p.Redactor.Keep(llm.OpenAI, values[0])
-	}
-	return values[0], values[1]
-}
-
-func (p *Pool) reach(in *catalog.Integration) tool.Reach {
-	if in.Type != tool.Stdio && p.live.Load().Settings.PrivateNetwork {
-		return tool.Private
-	}
-	if in.Reach == tool.Operator {
-		return tool.Public
-	}
-	return in.Reach
-}
-
-func (p *Pool) keyOf(in *catalog.Integration, caller *tool.Caller) (key, map[string]string) {
-	k := key{name: in.Name, fingerprint: in.Fingerprint, reach: p.reach(in), account: in.Account(caller.Name)}
-	values := p.Variables.Resolve(in.Variables, caller.Env)
-	if values != nil {
-		k.variables = string(rawjson.Marshal(values))
-	}
-	if secrets := p.secretsOf(in); secrets != nil {
-		k.secrets = string(rawjson.Marshal(secrets))
-		maps.Copy(secrets, values)
-		values = secrets
-	}
-	if in.PerClient {
-		k.client = caller.Name + "\x00" + caller.Client
-	}
-	return k, values
-}
-
-// secretsOf returns the stored secrets that an integration uses, as variables, or nil.
-func (p *Pool) secretsOf(in *catalog.Integration) (values map[string]string) {
-	for _, name := range in.Secrets {
-		if value, ok := p.live.Load().Secrets[name]; ok {
-			if values == nil {
-				values = map[string]string{}
-			}
-			values[config.SecretPrefix+name] = value
-		}
-	}
-	return values
-}
-
-// Expand returns an integration's endpoint with its variables and secrets filled in for a caller.
-func (p *Pool) Expand(in *catalog.Integration, caller *tool.Caller) (tool.Endpoint, error) {
-	_, values := p.keyOf(in, caller)
-	return credential.Expand(in.Endpoint, values)
-}
-
-// Call sends a request, starting the upstream if need be. It tries a second time only if the
-// request is known not to have run.
-func (p *Pool) Call(ctx context.Context, in *catalog.Integration, caller *tool.Caller, request tool.Request) (result tool.Result, err error) {
-	request.Timeout, request.Agent = time.Duration(in.Timeout), p.shielded(request.Agent)
+// Call sends a request, starting the upstream if need be. It tries a second time only if the request
+// is known not to have run. A start takes a while and lists the upstream anew, so confirm is asked
+// just before each try, and its error stops the call.
+func (p *Pool) Call(ctx context.Context, in *catalog.Integration, caller *tool.Caller, request tool.Request, confirm func() error) (result tool.Result, err error) {
+	request.Timeout, request.Agent = time.Duration(in.Timeout), p.redactingAgent(request.Agent)
+	var refusal error
 	err = p.use(ctx, in, caller, &request.Agent, func(i *instance) error {
-		if result, err = i.source.Call(ctx, request); err == nil || tool.AsError(err).Code == tool.Refused {
+		if refusal = confirm(); refusal != nil {
+			return nil
+		}
+		raw, err := i.source.Call(ctx, request)
+		if err == nil || tool.AsError(err).Code == tool.Refused {
 			i.answered()
 		}
-		result.Object = p.Redactor.Object(result.Object)
+		result.Object = p.options.Redactor.Object(raw.Object)
 		return err
 	})
+	if refusal != nil {
+		return tool.Result{}, refusal
+	}
 	return result, err
 }
 
 // Start starts an upstream, which lists it, and leaves it running as a call by that agent would.
 func (p *Pool) Start(ctx context.Context, in *catalog.Integration, caller *tool.Caller, agent tool.Agent) error {
-	return p.use(ctx, in, caller, new(p.shielded(agent)), func(*instance) error { return nil })
+	return p.use(ctx, in, caller, new(p.redactingAgent(agent)), func(*instance) error { return nil })
 }
 
 // List lists an upstream afresh. If it has to be started for that, it is stopped again.
@@ -175,25 +119,31 @@ func (p *Pool) CatchUp(ctx context.Context, in *catalog.Integration, caller *too
 	}
 }
 
-// use runs do on a started instance. A nil agent means that this use alone does not keep it running.
+// use runs do on a started instance, and on a second one if the first certainly did nothing.
+// A nil agent means that this use alone does not keep the instance running.
 func (p *Pool) use(ctx context.Context, in *catalog.Integration, caller *tool.Caller, agent *tool.Agent, do func(*instance) error) error {
-	for attempt := 0; ; attempt++ {
-		i, err := p.acquire(in, caller, agent)
-		if err != nil {
-			return err
-		}
-		if err = i.await(ctx); err != nil {
-			i.release()
-			return err
-		}
-		if err = i.explain(do(i)); err != nil && tool.AsError(err).NotRun {
-			i.retire(nil)
-		}
-		i.release()
-		if err == nil || attempt > 0 || !tool.AsError(err).NotRun {
-			return err
-		}
+	mayRepeat, err := p.useOnce(ctx, in, caller, agent, do)
+	if mayRepeat {
+		_, err = p.useOnce(ctx, in, caller, agent, do)
 	}
+	return err
+}
+
+func (p *Pool) useOnce(ctx context.Context, in *catalog.Integration, caller *tool.Caller, agent *tool.Agent, do func(*instance) error) (mayRepeat bool, err error) {
+	i, err := p.acquire(in, caller, agent)
+	if err != nil {
+		return false, err
+	}
+	defer i.release()
+	defer panics.Recover(&err)
+	if err := i.await(ctx); err != nil {
+		return false, err
+	}
+	if err = i.explain(do(i)); err == nil || !tool.AsError(err).NotRun {
+		return false, err
+	}
+	i.retire(nil)
+	return true, err
 }
 
 func (p *Pool) acquire(in *catalog.Integration, caller *tool.Caller, agent *tool.Agent) (*instance, error) {
@@ -231,103 +181,4 @@ func (p *Pool) mayStart(k key) error {
 		return notSent("%s is already running %d times; disconnect an agent that uses it", k.name, maxInstances)
 	}
 	return p.healthOf(k).hold(k.name)
-}
-
-// Watch subscribes to a resource until ctx ends, and again whenever the upstream is restarted.
-func (p *Pool) Watch(ctx context.Context, in *catalog.Integration, caller *tool.Caller, uri string, updated func(rawjson.Object)) error {
-	first := make(chan error, 1)
-	go func() {
-		established := false
-		for in != nil && in.Enabled {
-			err := p.use(ctx, in, caller, &tool.Agent{}, func(i *instance) error {
-				watcher, ok := i.source.(tool.Watcher)
-				if !ok {
-					return tool.Errorf(tool.Invalid, "its resources cannot be subscribed to")
-				}
-				watching, stop := context.WithCancel(ctx)
-				defer stop()
-				if err := watcher.Watch(watching, uri, func(params rawjson.Object) { updated(p.Redactor.Object(params)) }); err != nil {
-					return err
-				}
-				if !established {
-					established = true
-					first <- nil
-				}
-				select {
-				case <-ctx.Done():
-				case <-i.retired:
-				}
-				return nil
-			})
-			if !established {
-				first <- err
-				return
-			}
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(time.Second):
-				in = p.live.Load().Integration(in.Name)
-			}
-		}
-	}()
-	return <-first
-}
-
-// RootsChanged tells an agent's own processes that its roots have changed.
-func (p *Pool) RootsChanged(caller *tool.Caller) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for k, i := range p.instances {
-		if user, ok := i.source.(tool.RootsUser); ok && k.client == caller.Name+"\x00"+caller.Client {
-			user.RootsChanged()
-		}
-	}
-}
-
-// Prune stops those of the named upstreams that the current snapshot no longer calls for, once
-// their calls in flight have ended. It waits for those that have none.
-func (p *Pool) Prune(names ...string) {
-	snapshot := p.live.Load()
-	outdated := func(k key) bool {
-		in := snapshot.Integration(k.name)
-		if in == nil || !in.Enabled || in.PerClient != (k.client != "") || in.PerUser != (k.account != k.name) {
-			return true
-		}
-		now, _ := p.keyOf(in, &tool.Caller{})
-		return now.fingerprint != k.fingerprint || now.reach != k.reach || now.secrets != k.secrets
-	}
-	var stopping []*instance
-	p.mu.Lock()
-	for _, name := range names {
-		for k, i := range p.instances {
-			if k.name == name && outdated(k) {
-				if i.retireLocked(nil); i.users == 0 {
-					stopping = append(stopping, i)
-				}
-			}
-		}
-		for k := range p.health {
-			if k.name == name && outdated(k) {
-				delete(p.health, k)
-			}
-		}
-	}
-	p.mu.Unlock()
-	for _, i := range stopping {
-		<-i.stopped
-	}
-}
-
-// Close stops every upstream, failing the calls in flight, and waits until all have ended.
-func (p *Pool) Close() {
-	p.mu.Lock()
-	p.closed = true
-	for i := range p.all {
-		i.retireLocked(nil)
-		i.stop(errStopping)
-	}
-	p.mu.Unlock()
-	p.running.Wait()
-	p.Accounts.Wait()
 }

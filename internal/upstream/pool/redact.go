@@ -9,25 +9,25 @@ import (
 	"github.com/toolwell/toolwell/internal/upstream/source/openapi"
 )
 
-// shielded returns a way to an agent that keeps credentials out of what a server sends it in mid-call.
-func (p *Pool) shielded(agent tool.Agent) tool.Agent {
+// redactingAgent returns a way to an agent that keeps credentials out of what a server sends it in mid-call.
+func (p *Pool) redactingAgent(agent tool.Agent) tool.Agent {
 	if progress := agent.Progress; progress != nil {
-		agent.Progress = func(params rawjson.Object) { progress(p.Redactor.Object(params)) }
+		agent.Progress = func(params rawjson.Object) { progress(p.options.Redactor.Object(params)) }
 	}
 	if notify := agent.Notify; notify != nil {
-		agent.Notify = func(method string, params rawjson.Object) { notify(method, p.Redactor.Object(params)) }
+		agent.Notify = func(method string, params rawjson.Object) { notify(method, p.options.Redactor.Object(params)) }
 	}
 	if ask := agent.Ask; ask != nil {
 		agent.Ask = func(ctx context.Context, method string, params rawjson.Value) (rawjson.Value, error) {
-			return ask(ctx, method, p.Redactor.JSON(params))
+			return ask(ctx, method, p.options.Redactor.JSON(params))
 		}
 	}
 	return agent
 }
 
-// redacted cleans all that an upstream says it offers.
-func (p *Pool) redacted(kind tool.Type, listing tool.Listing) *tool.Listing {
-	r := &p.Redactor
+// redactListing cleans all that an upstream says it offers.
+func (p *Pool) redactListing(kind tool.Type, listing tool.Listing) *tool.Listing {
+	r := p.options.Redactor
 	for _, list := range []*tool.List{&listing.Tools, &listing.Prompts, &listing.Resources, &listing.Templates} {
 		list.Items = each(list.Items, r.Definition)
 	}

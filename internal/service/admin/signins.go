@@ -8,57 +8,35 @@ import (
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/protocol/oauth"
 	"github.com/toolwell/toolwell/internal/state/catalog"
-	"github.com/toolwell/toolwell/internal/store"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// signIns keeps each integration's sign-in among the secrets, under a name that no user can choose.
-type signIns struct{ *Admin }
-
-const signInPrefix = "oauth/"
-
-func (s signIns) Read(ctx context.Context, account string) ([]byte, error) {
-	return s.readOwn(ctx, signInPrefix+account)
+// SignIns signs users in to upstreams with OAuth.
+type SignIns struct {
+	base
+	integrations *Integrations
 }
 
-func (s signIns) Write(ctx context.Context, account string, value []byte) error {
-	err := s.store.PutSecret(ctx, s.seal(signInPrefix+account, value, grant{}))
-	if err == nil {
-		_ = s.store.Announce(ctx, account) // a replica that misses it reads again when its token is refused
-	}
-	return err
-}
-
-func (s signIns) Lock(ctx context.Context, account string) (unlock func(), err error) {
-	ctx, cancel := context.WithTimeout(ctx, 2*storeTimeout)
-	defer cancel()
-	return s.store.Lock(ctx, signInPrefix+account)
-}
-
-func deleteSignIns(ctx context.Context, workspace *store.Workspace, integration string) error {
-	return workspace.DeleteSecrets(ctx, signInPrefix+integration)
-}
-
-// RereadSignIn catches up with a sign-in that another replica has stored or, with no account, with all.
-func (a *Admin) RereadSignIn(account string) {
-	a.pool.Accounts.Reread(account)
+// Reread catches up with a sign-in that another replica has stored or, with no account, with all.
+func (a *SignIns) Reread(account string) {
+	a.workspace.Accounts.Reread(account)
 	if name, _, _ := strings.Cut(account, "/"); name != "" {
-		if signedIn, _ := a.pool.Accounts.SignedIn(account); signedIn {
-			a.pool.Forgive(name)
+		if signedIn, _ := a.workspace.Accounts.SignedIn(account); signedIn {
+			a.pool.ClearFailures(name)
 		}
 	}
 }
 
 // signedIn reports whether a caller has a token for an integration. If that waits for a sign-in, the error says so.
-func (a *Admin) signedIn(caller *tool.Caller, in *catalog.Integration) (bool, error) {
+func (a base) signedIn(caller *tool.Caller, in *catalog.Integration) (bool, error) {
 	if !oauth.Applies(in.Type, in.Endpoint) {
 		return false, nil
 	}
-	return a.pool.Accounts.SignedIn(in.Account(caller.Name))
+	return a.workspace.Accounts.SignedIn(in.Account(caller.Name))
 }
 
 // checkOAuth tries the client of an integration that is about to be added, since a spec is listed without it.
-func (a *Admin) checkOAuth(ctx context.Context, caller *tool.Caller, definition tool.Integration, listing *tool.Listing) error {
+func (a base) checkOAuth(ctx context.Context, caller *tool.Caller, definition tool.Integration, listing *tool.Listing) error {
 	if definition.Endpoint.Auth.Scheme != tool.OAuth2 {
 		return nil
 	}
@@ -80,24 +58,21 @@ func about(name string, err error) error {
 	return tool.Errorf(tool.AsError(err).Code, "%s: %v", name, err)
 }
 
-// Provider is where and how an integration gets its tokens.
-type Provider = oauth.Provider
-
 // DiscoverProvider looks up the OAuth provider of an integration that is not added yet.
-func (a *Admin) DiscoverProvider(ctx context.Context, caller *tool.Caller, definition tool.Integration) (Provider, error) {
+func (a *SignIns) DiscoverProvider(ctx context.Context, caller *tool.Caller, definition tool.Integration) (oauth.Provider, error) {
 	if err := a.permit(caller, definition); err != nil {
-		return Provider{}, err
+		return oauth.Provider{}, err
 	}
 	definition.Type = candidates(definition)[0]
 	in := unsaved(definition)
 	endpoint, err := a.pool.Expand(in, caller)
 	if err != nil {
-		return Provider{}, err
+		return oauth.Provider{}, err
 	}
 	return oauth.Discover(ctx, in.Type, endpoint, a.pool.ProviderHTTP(in, endpoint))
 }
 
-func (a *Admin) findOAuth(caller *tool.Caller, name string) (*catalog.Integration, error) {
+func (a *SignIns) findOAuth(caller *tool.Caller, name string) (*catalog.Integration, error) {
 	in, err := a.findFor(caller, name)
 	if err == nil && !caller.IsAdmin() && !in.PerUser {
 		return nil, tool.Errorf(tool.Denied, "%s has one sign-in for the whole workspace, which an admin makes", name)
@@ -108,8 +83,8 @@ func (a *Admin) findOAuth(caller *tool.Caller, name string) (*catalog.Integratio
 	return in, err
 }
 
-// BeginLogin begins a sign-in. Once that succeeds, the integration is listed as its user sees it.
-func (a *Admin) BeginLogin(ctx context.Context, caller *tool.Caller, name, redirectURI string) (apitypes.Login, error) {
+// Begin begins a sign-in. Once that succeeds, the integration is listed as its user sees it.
+func (a *SignIns) Begin(ctx context.Context, caller *tool.Caller, name, redirectURI string) (apitypes.Login, error) {
 	in, err := a.findOAuth(caller, name)
 	if err != nil {
 		return apitypes.Login{}, err
@@ -128,10 +103,10 @@ func (a *Admin) BeginLogin(ctx context.Context, caller *tool.Caller, name, redir
 	return apitypes.Login{URL: login.URL, State: login.State, RedirectURI: redirectURI, ExpiresAt: login.Expiry, ClientID: in.Endpoint.Auth.OAuth.ClientID}, nil
 }
 
-func (a *Admin) afterLogin(ctx context.Context, caller *tool.Caller, in *catalog.Integration) {
+func (a *SignIns) afterLogin(ctx context.Context, caller *tool.Caller, in *catalog.Integration) {
 	a.pool.Reset(in.Account(caller.Name))
 	if !in.Type.IsAPI() || in.Listing == nil {
-		_, _ = a.Sync(context.WithoutCancel(ctx), caller, in.Name) // a failure shows in its status
+		_, _ = a.integrations.Sync(context.WithoutCancel(ctx), caller, in.Name) // a failure shows in its status
 	}
 }
 
@@ -144,14 +119,14 @@ func WorkspaceOfLogin(state string) string {
 // ErrNoLogin is the answer to a state that is not that of a waiting sign-in.
 var ErrNoLogin = oauth.ErrNoLogin
 
-// FinishLogin takes the query of a provider's redirect, and names the integration, if it is for one.
+// Finish takes the query of a provider's redirect, and names the integration, if it is for one.
 // Without the right state it tells nothing, since anybody can send a redirect. Where each user signs
 // in as themselves, the caller becomes the one who began it.
-func (a *Admin) FinishLogin(ctx context.Context, caller *tool.Caller, query url.Values) (name string, err error) {
+func (a *SignIns) Finish(ctx context.Context, caller *tool.Caller, query url.Values) (name string, err error) {
 	state := query.Get("state")
 	_, name, user := oauth.Addressee(state)
-	in := a.live.Load().Integration(name)
-	if in == nil || !a.pool.Accounts.Expects(in.Account(user), state) {
+	in := a.snapshot().Integration(name)
+	if in == nil || !a.workspace.Accounts.Expects(in.Account(user), state) {
 		return "", ErrNoLogin
 	}
 	if in.PerUser {
@@ -164,35 +139,35 @@ func (a *Admin) FinishLogin(ctx context.Context, caller *tool.Caller, query url.
 	return in.Name, about(in.Name, err)
 }
 
-// AwaitLogin returns when an integration's sign-in has ended. With no state it does not wait.
-func (a *Admin) AwaitLogin(ctx context.Context, caller *tool.Caller, name, state string) (apitypes.Integration, error) {
+// Await returns when an integration's sign-in has ended. With no state it does not wait.
+func (a *SignIns) Await(ctx context.Context, caller *tool.Caller, name, state string) (apitypes.Integration, error) {
 	in, err := a.findOAuth(caller, name)
 	if err != nil {
 		return apitypes.Integration{}, err
 	}
 	if state != "" {
-		if err := a.pool.Accounts.Await(ctx, in.Account(caller.Name), state); err != nil {
+		if err := a.workspace.Accounts.Await(ctx, in.Account(caller.Name), state); err != nil {
 			return apitypes.Integration{}, about(name, err)
 		}
 	}
-	if err := a.CatchUp(ctx); err != nil { // another replica may have got the redirect, and listed it
+	if err := a.workspace.CatchUp(ctx); err != nil { // another replica may have got the redirect, and listed it
 		return apitypes.Integration{}, err
 	}
-	a.RereadSignIn(in.Account(caller.Name))
-	return a.Status(caller, name)
+	a.Reread(in.Account(caller.Name))
+	return a.integrations.Status(caller, name)
 }
 
 // Logout deletes an integration's tokens and registered client, and ends its sessions. Its tools stay listed.
-func (a *Admin) Logout(caller *tool.Caller, name string) (apitypes.Integration, error) {
+func (a *SignIns) Logout(caller *tool.Caller, name string) (apitypes.Integration, error) {
 	in, err := a.findOAuth(caller, name)
 	if err != nil {
 		return apitypes.Integration{}, err
 	}
-	if err := a.pool.Accounts.Logout(in.Account(caller.Name)); err != nil {
+	if err := a.workspace.Accounts.Logout(in.Account(caller.Name)); err != nil {
 		return apitypes.Integration{}, about(name, err)
 	}
 	a.pool.Reset(in.Account(caller.Name))
-	return a.Status(caller, name)
+	return a.integrations.Status(caller, name)
 }
 
 func unsaved(definition tool.Integration) *catalog.Integration {

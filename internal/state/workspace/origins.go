@@ -1,4 +1,4 @@
-package admin
+package workspace
 
 import (
 	"slices"
@@ -10,7 +10,7 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// pinOrigins pins those of a spec's first listing, and refuses a later listing that names others.
+// pinOrigins pins the origins of a spec's first listing, and refuses a later listing that names other origins.
 // An origin that the user wrote needs no pin.
 func pinOrigins(parts *catalog.Parts) error {
 	endpoint := &parts.Endpoint
@@ -30,22 +30,5 @@ func pinOrigins(parts *catalog.Parts) error {
 		return tool.Errorf(tool.Denied, "the spec now sends calls, and with them the credential, to %s, so nothing was changed; if you trust that, run `toolwell sync %s %s`",
 			strings.Join(others, ", "), parts.Name, shellquote.Join(command...))
 	}
-	return nil
-}
-
-func allowOrigins(parts *catalog.Parts, origins []string) error {
-	if parts.Type != tool.OpenAPI {
-		return tool.Errorf(tool.Invalid, "%s is no OpenAPI integration, so it goes only to its own URL; to move it, remove it and add it again", parts.Name)
-	}
-	pinned := slices.Clone(parts.Endpoint.Origins)
-	for _, origin := range origins {
-		address, err := tool.ParseURL(origin)
-		if err != nil {
-			return tool.Errorf(tool.Invalid, "an origin is written as https://HOST or https://HOST:PORT")
-		}
-		pinned = append(pinned, tool.Origin(address))
-	}
-	slices.Sort(pinned)
-	parts.Endpoint.Origins = slices.Compact(pinned)
 	return nil
 }

@@ -1,4 +1,5 @@
-package admin
+// Package doctor checks an install, and says how to fix what is wrong.
+package doctor
 
 import (
 	"cmp"
@@ -7,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -18,35 +18,26 @@ import (
 	"github.com/toolwell/toolwell/internal/format/config"
 	"github.com/toolwell/toolwell/internal/guard/egress"
 	"github.com/toolwell/toolwell/internal/guard/redact"
-	"github.com/toolwell/toolwell/internal/protocol/llm"
-	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/state/credential"
 	"github.com/toolwell/toolwell/internal/tool"
+	"github.com/toolwell/toolwell/internal/upstream/pool"
 )
 
-const (
-	examinedAtOnce    = 4
-	embeddingsTimeout = time.Minute
-)
+const examinedAtOnce = 4
 
-const probePlace = "probe"
-
-// KeyProbe returns one for the workspace's key.
-func (a *Admin) KeyProbe() apitypes.KeyProbe {
-	return apitypes.KeyProbe{Sealed: a.key.Seal(nil, probePlace), FromVariable: os.Getenv("TOOLWELL_KEY") != ""}
-}
-
-// Opens reports whether a key is the one in use.
-func Opens(p apitypes.KeyProbe, key *credential.Key) bool {
-	_, err := key.Open(p.Sealed, probePlace)
-	return err == nil
+// Doctor examines the upstreams and models of one workspace.
+type Doctor struct {
+	Live *catalog.Live
+	Pool *pool.Pool
+	// KeyProbe is for [ExamineKey], which the user's own process runs.
+	KeyProbe apitypes.KeyProbe
 }
 
 // Examine reaches each integration and model, and calls no tool. configFile names the file that
 // the integrations come from, if they do.
-func (a *Admin) Examine(ctx context.Context, caller *tool.Caller, configFile string) []apitypes.Finding {
-	e := examination{admin: a, snapshot: a.live.Load(), caller: caller, configFile: configFile}
+func (d Doctor) Examine(ctx context.Context, caller *tool.Caller, configFile string) []apitypes.Finding {
+	e := examination{Doctor: d, snapshot: d.Live.Load(), caller: caller, configFile: configFile}
 	integrations := e.snapshot.Integrations
 	found := make([][]apitypes.Finding, len(integrations)+1)
 	var group errgroup.Group
@@ -66,7 +57,7 @@ func (a *Admin) Examine(ctx context.Context, caller *tool.Caller, configFile str
 }
 
 type examination struct {
-	admin      *Admin
+	Doctor
 	snapshot   *catalog.Snapshot
 	caller     *tool.Caller
 	configFile string
@@ -99,12 +90,12 @@ func (e examination) integration(ctx context.Context, in *catalog.Integration) [
 
 // pending finds what waits for the user, as of the listing that was just made.
 func (e examination) pending(name string) (found []apitypes.Finding) {
-	in, err := e.admin.find(name)
-	if err != nil {
+	in := e.Live.Load().Integration(name)
+	if in == nil {
 		return nil // it was removed meanwhile
 	}
 	f, stale := apitypes.Finding{Check: "integration", Subject: name}, 0
-	if waiting := len(held(in)); waiting > 0 {
+	if waiting := len(in.Held()); waiting > 0 {
 		found = append(found, f.Warn(fmt.Sprint("tools that are hidden until you review them: ", waiting), "toolwell policy "+name))
 	}
 	for _, t := range in.Tools {
@@ -153,7 +144,7 @@ func (e examination) values(in *catalog.Integration) (found []apitypes.Finding) 
 		f, export := apitypes.Finding{Check: "variable", Subject: in.Name}, "export "+name+"=… where you or your agent run toolwell"
 		alone := &catalog.Integration{Variables: []string{name}}
 		alone.Endpoint.Command = "${" + name + "}"
-		switch expanded, err := e.admin.pool.Expand(alone, e.caller); {
+		switch expanded, err := e.Pool.Expand(alone, e.caller); {
 		case err != nil:
 			found = append(found, f.Fail("the variable "+name+" is not set", export))
 		case expanded.Command == "":
@@ -166,22 +157,22 @@ func (e examination) values(in *catalog.Integration) (found []apitypes.Finding) 
 	return found
 }
 
-// reach lists a server afresh. An API is only knocked at, since its tools change at `sync` alone.
+// reach lists a server afresh. An API is only probed, since its tools change at `sync` alone.
 func (e examination) reach(ctx context.Context, in *catalog.Integration) (message string, err error) {
 	if in.Type.IsAPI() {
-		return e.knock(ctx, in)
+		return e.probeAPI(ctx, in)
 	}
-	e.admin.pool.Forgive(in.Name)
-	listing, err := e.admin.pool.List(ctx, in, e.caller)
+	e.Pool.ClearFailures(in.Name)
+	listing, err := e.Pool.List(ctx, in, e.caller)
 	if err != nil {
 		return "", err
 	}
 	return fmt.Sprintf("it answers; tools: %d", len(listing.Tools.Items)), nil
 }
 
-// knock asks for the head of an API's root, without its credential. Any answer will do, from any of its origins.
-func (e examination) knock(ctx context.Context, in *catalog.Integration) (message string, err error) {
-	endpoint, err := e.admin.pool.Expand(in, e.caller)
+// probeAPI asks for the head of an API's root, without its credential. Any answer will do, from any of its origins.
+func (e examination) probeAPI(ctx context.Context, in *catalog.Integration) (message string, err error) {
+	endpoint, err := e.Pool.Expand(in, e.caller)
 	if err != nil {
 		return "", err
 	}
@@ -221,49 +212,4 @@ func head(ctx context.Context, address string, reach tool.Reach, timeout tool.Du
 		return egress.Explain(ctx, err)
 	}
 	return response.Body.Close()
-}
-
-// models puts the smallest real request to each model that is set.
-func (e examination) models(ctx context.Context) (found []apitypes.Finding) {
-	for _, m := range []struct {
-		llm.Model
-		prefix, nameSetting string
-		try                 func(context.Context, llm.Endpoint) error
-	}{
-		{e.snapshot.Settings.Model, "model", "model", tryChat},
-		{e.snapshot.Settings.Embeddings, "embeddings", "embeddings-model", tryEmbeddings},
-	} {
-		f := apitypes.Finding{Check: "model", Subject: m.prefix + "-url"}
-		switch _, stored := e.snapshot.Secrets[m.Secret]; {
-		case m.URL == "" && m.Name == "":
-			continue
-		case m.URL == "":
-			f = f.Warn("it is not set, so "+m.Name+" is never asked", "toolwell settings "+f.Subject+" URL")
-		case m.Secret != "" && !stored:
-			f = f.Fail("there is no secret named "+m.Secret, "toolwell secret set "+m.Secret)
-		default:
-			f = f.Fine(m.URL + " answers")
-			if err := m.try(ctx, e.snapshot.Model(m.Model)); err != nil {
-				f = f.Fail(err.Error(), fmt.Sprintf("start it, or correct the settings %s-url, %s and %[1]s-secret; `toolwell settings %[1]s-url ''` turns it off", m.prefix, m.nameSetting))
-			}
-		}
-		found = append(found, f)
-	}
-	return found
-}
-
-// tryChat offers a function, which a model that cannot call any is refused for.
-func tryChat(ctx context.Context, chat llm.Endpoint) error {
-	_, err := chat.Ask(ctx, "Call the function.", "Ping.", []llm.Function{{Name: "ping", Description: "Answer a ping."}})
-	return err
-}
-
-func tryEmbeddings(ctx context.Context, embeddings llm.Endpoint) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, embeddingsTimeout, fmt.Errorf("no answer within %s", embeddingsTimeout))
-	defer cancel()
-	reply, err := embeddings.Post(ctx, "/embeddings", map[string]any{"model": embeddings.Name, "input": []string{"ping"}})
-	if err == nil && !rawjson.View(reply).Get("data.0.embedding.0").Exists() {
-		return fmt.Errorf("%s answered without a vector", embeddings.URL)
-	}
-	return err
 }

@@ -1,5 +1,4 @@
-// Package issuer checks the access tokens of a company's identity provider.
-package issuer
+package identity
 
 import (
 	"cmp"
@@ -15,19 +14,19 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-const timeout = 15 * time.Second
+const issuerTimeout = 15 * time.Second
 
-// Issuer is a provider whose tokens open this server.
+// Issuer is a company's identity provider, whose access tokens open this server.
 type Issuer struct {
 	URL       string
 	audiences []string
 	verifier  *oidc.IDTokenVerifier
 }
 
-// Discover finds a provider's keys. A token must be meant for one of the audiences.
-func Discover(ctx context.Context, url string, audiences []string) (*Issuer, error) {
+// DiscoverIssuer finds a provider's keys. A token must be meant for one of the audiences.
+func DiscoverIssuer(ctx context.Context, url string, audiences []string) (*Issuer, error) {
 	client := egress.Client(tool.Operator, nil)
-	client.Timeout = timeout
+	client.Timeout = issuerTimeout
 	provider, err := oidc.NewProvider(oidc.ClientContext(ctx, client), url)
 	if err != nil {
 		return nil, fmt.Errorf("the issuer %s could not be used (%w); give it exactly as its /.well-known/openid-configuration names it", url, err)
@@ -35,8 +34,8 @@ func Discover(ctx context.Context, url string, audiences []string) (*Issuer, err
 	return &Issuer{URL: url, audiences: audiences, verifier: provider.Verifier(&oidc.Config{SkipClientIDCheck: true})}, nil
 }
 
-// Verify returns whose a token is: their email address if it has one that is not marked unverified, else its subject.
-func (i *Issuer) Verify(ctx context.Context, text string) (user string, expiry time.Time, err error) {
+// verify returns a token's user: its email address unless that is missing or marked unverified, else its subject.
+func (i *Issuer) verify(ctx context.Context, text string) (user string, expiry time.Time, err error) {
 	token, err := i.verifier.Verify(ctx, text)
 	if _, expired := errors.AsType[*oidc.TokenExpiredError](err); expired {
 		return "", expiry, errors.New("the token has expired")

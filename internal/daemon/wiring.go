@@ -1,0 +1,143 @@
+// Package daemon wires the parts together and runs them: as the daemon of a home, in-process for a
+// config file, or as a replica of a team server.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"os/user"
+
+	"github.com/toolwell/toolwell/internal/face/api"
+	"github.com/toolwell/toolwell/internal/face/code"
+	"github.com/toolwell/toolwell/internal/face/mcp"
+	"github.com/toolwell/toolwell/internal/guard/sandbox"
+	"github.com/toolwell/toolwell/internal/service/admin"
+	"github.com/toolwell/toolwell/internal/service/doctor"
+	"github.com/toolwell/toolwell/internal/service/gateway"
+	"github.com/toolwell/toolwell/internal/service/identity"
+	"github.com/toolwell/toolwell/internal/state/audit"
+	"github.com/toolwell/toolwell/internal/state/catalog"
+	"github.com/toolwell/toolwell/internal/state/credential"
+	"github.com/toolwell/toolwell/internal/state/workspace"
+	"github.com/toolwell/toolwell/internal/store"
+	"github.com/toolwell/toolwell/internal/system/home"
+	"github.com/toolwell/toolwell/internal/system/logbook"
+	"github.com/toolwell/toolwell/internal/tool"
+	"github.com/toolwell/toolwell/internal/upstream/pool"
+)
+
+// wiring is what the workspaces of a process are made with.
+type wiring struct {
+	key    *credential.Key
+	engine *sandbox.Engine
+	team   bool
+	// scratch is set for a config file, which has no daemon to sign in with, and no audit log.
+	scratch bool
+}
+
+func newEngine(h home.Home) *sandbox.Engine {
+	return sandbox.New(h.Cache("sandbox"), sandbox.DefaultLimits)
+}
+
+// hooks are told what happens to a workspace's upstreams.
+type hooks struct {
+	log func(integration, line string)
+	// listed may be nil.
+	listed func(in *catalog.Integration, listing *tool.Listing)
+}
+
+// services is all that serves one workspace.
+type services struct {
+	api.API
+	workspace *workspace.Workspace
+	pool      *pool.Pool
+	end       func()
+}
+
+// open makes each part from those made before it, so no two parts call each other. It starts no
+// upstream. Agents' connections end with ctx.
+func (with wiring) open(ctx context.Context, stored *store.Workspace, on hooks) (_ *services, err error) {
+	w, err := workspace.Open(ctx, workspace.Options{Store: stored, Key: with.key, LoadDocument: pool.LoadDocument, Team: with.team, Unattended: with.scratch})
+	if err != nil {
+		return nil, err
+	}
+	directory, err := identity.Open(ctx, w, stored)
+	if err != nil {
+		return nil, err
+	}
+	upstreams := pool.New(pool.Options{
+		Live: w.Live, Redactor: w.Redactor, Accounts: w.Accounts, NoVariables: with.team, Log: on.log,
+		Listed: func(in *catalog.Integration, listing *tool.Listing, announced tool.Lists) error {
+			if on.listed != nil {
+				on.listed(in, listing)
+			}
+			return w.RecordListing(in, listing, announced)
+		},
+	})
+	var log *audit.Log
+	if !with.scratch {
+		log = audit.New(stored, func(warning string) { on.log(logbook.Daemon, warning) })
+	}
+	ctx, end := context.WithCancel(ctx)
+	g, err := gateway.Open(ctx, w, stored, upstreams, log)
+	if err != nil {
+		end()
+		upstreams.Close()
+		log.Close()
+		return nil, err
+	}
+	snippets := code.Runner{Gateway: g, Engine: with.engine}
+	return &services{workspace: w, pool: upstreams, end: end, API: api.API{
+		Gateway: g, Admin: admin.New(w, upstreams), Identity: directory, Audit: log,
+		Doctor:   doctor.Doctor{Live: w.Live, Pool: upstreams, KeyProbe: doctor.NewKeyProbe(with.key)},
+		Snippets: snippets, MCP: mcp.NewServer(ctx, snippets), Closed: ctx.Done(),
+	}}, nil
+}
+
+// openDefault opens the one workspace of a store that this process owns.
+func (with wiring) openDefault(ctx context.Context, db *store.Store, on hooks) (*services, error) {
+	if _, err := db.CreateWorkspace(ctx, tool.DefaultWorkspace); err != nil {
+		return nil, err
+	}
+	stored, err := db.Workspace(ctx, tool.DefaultWorkspace)
+	if err != nil {
+		return nil, err
+	}
+	return with.open(ctx, stored, on)
+}
+
+// openScratch opens a workspace that is kept in memory, until the function that it returns is called.
+func openScratch(ctx context.Context, h home.Home, on hooks) (*services, func(), error) {
+	key, err := credential.NewKey()
+	if err != nil {
+		return nil, nil, err
+	}
+	db, err := store.OpenMemory(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	s, err := wiring{key: key, engine: newEngine(h), scratch: true}.openDefault(ctx, db, on)
+	if err != nil {
+		return nil, nil, errors.Join(err, db.Close())
+	}
+	return s, func() {
+		s.close()
+		db.Close()
+	}, nil
+}
+
+// close ends the workspace's connections and upstreams, and stores what it has learnt and recorded.
+func (s *services) close() {
+	s.end()
+	s.pool.Close()
+	s.Gateway.Close()
+	s.Audit.Close()
+}
+
+// userName names the one caller of a personal install.
+func userName() string {
+	if current, err := user.Current(); err == nil {
+		return current.Username
+	}
+	return "user"
+}

@@ -1,0 +1,81 @@
+package workspace
+
+import (
+	"github.com/toolwell/toolwell/internal/apitypes"
+	"github.com/toolwell/toolwell/internal/format/settings"
+	"github.com/toolwell/toolwell/internal/protocol/llm"
+	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/store"
+)
+
+// The kinds under which resources are stored.
+const (
+	kindLLMClient = "LLMClient"
+	kindProvider  = "Provider"
+	kindUser      = "User"
+	kindToken     = "Token"
+)
+
+// PutSettings replaces the settings.
+func (tx *Tx) PutSettings(next settings.Settings) error {
+	tx.Settings = next
+	return tx.store.PutSettings(tx.ctx, rawjson.Marshal(next))
+}
+
+// PutLLMClient adds or replaces an LLMClient.
+func (tx *Tx) PutLLMClient(name string, client llm.Client) error {
+	return put(tx, kindLLMClient, tx.LLMClients, name, client)
+}
+
+// DeleteLLMClient deletes an LLMClient.
+func (tx *Tx) DeleteLLMClient(name string) error { return drop(tx, kindLLMClient, tx.LLMClients, name) }
+
+// PutProvider adds or replaces a Provider.
+func (tx *Tx) PutProvider(name string, provider llm.Provider) error {
+	return put(tx, kindProvider, tx.Providers, name, provider)
+}
+
+// DeleteProvider deletes a Provider.
+func (tx *Tx) DeleteProvider(name string) error { return drop(tx, kindProvider, tx.Providers, name) }
+
+// PutUser adds or replaces a user.
+func (tx *Tx) PutUser(user apitypes.User) error { return put(tx, kindUser, tx.Users, user.Name, user) }
+
+// DeleteUser deletes a user with their tokens and sign-ins.
+func (tx *Tx) DeleteUser(name string) error {
+	for hash, token := range tx.Tokens {
+		if token.User != name {
+			continue
+		}
+		if err := tx.DeleteToken(hash); err != nil {
+			return err
+		}
+	}
+	for _, in := range tx.Integrations {
+		if !in.PerUser {
+			continue
+		}
+		if err := tx.store.DeleteSecret(tx.ctx, signInPrefix+in.Account(name)); err != nil {
+			return err
+		}
+	}
+	return drop(tx, kindUser, tx.Users, name)
+}
+
+// PutToken adds a user's token under its hash.
+func (tx *Tx) PutToken(hash string, token apitypes.UserToken) error {
+	return put(tx, kindToken, tx.Tokens, hash, token)
+}
+
+// DeleteToken deletes a user's token by its hash.
+func (tx *Tx) DeleteToken(hash string) error { return drop(tx, kindToken, tx.Tokens, hash) }
+
+func put[T any](tx *Tx, kind string, all map[string]T, name string, resource T) error {
+	all[name] = resource
+	return tx.store.PutResource(tx.ctx, store.Resource{Kind: kind, Name: name, Document: rawjson.Marshal(resource)})
+}
+
+func drop[T any](tx *Tx, kind string, all map[string]T, name string) error {
+	delete(all, name)
+	return tx.store.DeleteResource(tx.ctx, kind, name)
+}

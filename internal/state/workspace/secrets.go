@@ -1,0 +1,76 @@
+package workspace
+
+import (
+	"context"
+	"strings"
+
+	"github.com/toolwell/toolwell/internal/state/credential"
+	"github.com/toolwell/toolwell/internal/store"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// The kinds of encrypted value.
+const (
+	kindSecret      = "secret"
+	kindIntegration = "integration"
+)
+
+// vault encrypts each value for its own place, so that a value copied to another row does not open.
+type vault struct {
+	key       *credential.Key
+	workspace string
+}
+
+func (v vault) place(kind, name string) string { return v.workspace + "/" + kind + "/" + name }
+
+func (v vault) seal(value []byte, kind, name string) []byte {
+	return v.key.Seal(value, v.place(kind, name))
+}
+
+func (v vault) open(sealed []byte, kind, name string) ([]byte, error) {
+	value, err := v.key.Open(sealed, v.place(kind, name))
+	if err != nil {
+		return nil, tool.AsError(err)
+	}
+	return value, nil
+}
+
+// read returns a stored secret in the clear, or nil if there is none.
+func (v vault) read(ctx context.Context, from *store.Workspace, name string) ([]byte, error) {
+	sealed, err := from.Secret(ctx, name)
+	if sealed == nil || err != nil {
+		return nil, err
+	}
+	return v.open(sealed, kindSecret, name)
+}
+
+func (v vault) write(ctx context.Context, to *store.Workspace, name string, value []byte, grant Grant) error {
+	return to.PutSecret(ctx, store.SealedSecret{
+		Name: name, Owner: grant.Owner, Shared: strings.Join(grant.SharedWith, " "), Sealed: v.seal(value, kindSecret, name),
+	})
+}
+
+// PutSecret adds or replaces a user's secret.
+func (tx *Tx) PutSecret(name, value string, grant Grant) error {
+	tx.Secrets[name], tx.Grants[name] = value, grant
+	return tx.workspace.vault.write(tx.ctx, tx.store, name, []byte(value), grant)
+}
+
+// DeleteSecret deletes a user's secret.
+func (tx *Tx) DeleteSecret(name string) error {
+	delete(tx.Secrets, name)
+	delete(tx.Grants, name)
+	return tx.store.DeleteSecret(tx.ctx, name)
+}
+
+// OwnRoles are the roles for which a personal install has a token.
+var OwnRoles = []tool.Role{tool.RoleAdmin, tool.RoleCallOnly}
+
+// ownTokenName has a slash, which the name of no user's secret has.
+func ownTokenName(role tool.Role) string { return "token/" + string(role) }
+
+// PutOwnToken replaces one of a personal install's tokens.
+func (tx *Tx) PutOwnToken(role tool.Role, token string) error {
+	tx.OwnTokens[role] = token
+	return tx.workspace.vault.write(tx.ctx, tx.store, ownTokenName(role), []byte(token), Grant{})
+}

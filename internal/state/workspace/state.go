@@ -1,0 +1,60 @@
+package workspace
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/toolwell/toolwell/internal/apitypes"
+	"github.com/toolwell/toolwell/internal/guard/policy"
+	"github.com/toolwell/toolwell/internal/search"
+	"github.com/toolwell/toolwell/internal/state/catalog"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// State is a workspace at one revision of its store. A published State is never changed.
+type State struct {
+	catalog.Configuration
+	Integrations map[string]*catalog.Integration
+	Rules        policy.Rules
+	// Grants is by the name of a secret, and Tokens by the hash of a token.
+	Grants map[string]Grant
+	Users  map[string]apitypes.User
+	Tokens map[string]apitypes.UserToken
+	// OwnTokens open the port of a personal install.
+	OwnTokens map[tool.Role]string
+
+	revision int64
+}
+
+// Grant says who may use a secret.
+type Grant struct {
+	Owner      string
+	SharedWith []string
+}
+
+// Covers reports whether a user may use the secret.
+func (g Grant) Covers(user string) bool {
+	return g.Owner == user || slices.Contains(g.SharedWith, user) || slices.Contains(g.SharedWith, apitypes.Everyone)
+}
+
+// CheckUser returns an error unless a user is in the workspace.
+func (s *State) CheckUser(name string) error {
+	if _, known := s.Users[name]; !known {
+		return tool.NoSuch("user", name, search.Nearest(name, maps.Keys(s.Users), 3), "`toolwell user add NAME --role member` adds one")
+	}
+	return nil
+}
+
+func (s State) clone() State {
+	s.Secrets, s.LLMClients, s.Providers = cloned(s.Secrets), cloned(s.LLMClients), cloned(s.Providers)
+	s.Integrations, s.Grants = cloned(s.Integrations), cloned(s.Grants)
+	s.Users, s.Tokens, s.OwnTokens = cloned(s.Users), cloned(s.Tokens), cloned(s.OwnTokens)
+	return s
+}
+
+// cloned is [maps.Clone], except that the copy of a nil map can be written to.
+func cloned[K comparable, V any](m map[K]V) map[K]V {
+	clone := make(map[K]V, len(m))
+	maps.Copy(clone, m)
+	return clone
+}

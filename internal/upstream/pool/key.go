@@ -1,0 +1,98 @@
+package pool
+
+import (
+	"maps"
+
+	"github.com/toolwell/toolwell/internal/format/config"
+	"github.com/toolwell/toolwell/internal/protocol/llm"
+	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/state/catalog"
+	"github.com/toolwell/toolwell/internal/state/credential"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// key is equal for two uses that can share an instance.
+type key struct {
+	name, fingerprint  string
+	reach              tool.Reach
+	variables, secrets string
+	account            string
+	perClient          bool
+	client             string
+	// unsaved is set while `add` tries an integration, which no snapshot has yet.
+	unsaved bool
+}
+
+// keyOf also returns the values of the integration's variables and secrets.
+func (p *Pool) keyOf(in *catalog.Integration, caller *tool.Caller) (key, map[string]string) {
+	values, secrets := p.variables.Resolve(in.Variables, caller.Env), p.secretsOf(in)
+	k := key{
+		name: in.Name, fingerprint: in.Fingerprint, reach: p.reach(in), variables: encode(values), secrets: encode(secrets),
+		account: in.Account(caller.Name), perClient: in.PerClient, unsaved: in.ID == 0,
+	}
+	if in.PerClient {
+		k.client = clientOf(caller)
+	}
+	if secrets != nil {
+		maps.Copy(secrets, values)
+		values = secrets
+	}
+	return k, values
+}
+
+func clientOf(caller *tool.Caller) string { return caller.Name + "\x00" + caller.Client }
+
+func encode(values map[string]string) string {
+	if values == nil {
+		return ""
+	}
+	return string(rawjson.Marshal(values))
+}
+
+func (p *Pool) reach(in *catalog.Integration) tool.Reach {
+	if in.Type != tool.Stdio && p.options.Live.Load().Settings.PrivateNetwork {
+		return tool.Private
+	}
+	if in.Reach == tool.Operator {
+		return tool.Public
+	}
+	return in.Reach
+}
+
+// secretsOf returns the stored secrets that an integration uses, as variables, or nil.
+func (p *Pool) secretsOf(in *catalog.Integration) (values map[string]string) {
+	for _, name := range in.Secrets {
+		if value, ok := p.options.Live.Load().Secrets[name]; ok {
+			if values == nil {
+				values = map[string]string{}
+			}
+			values[config.SecretPrefix+name] = value
+		}
+	}
+	return values
+}
+
+// Expand returns an integration's endpoint with its variables and secrets filled in for a caller.
+func (p *Pool) Expand(in *catalog.Integration, caller *tool.Caller) (tool.Endpoint, error) {
+	_, values := p.keyOf(in, caller)
+	return credential.Expand(in.Endpoint, values)
+}
+
+// RememberVariables keeps a process's values of the variables in use, for callers that have none.
+func (p *Pool) RememberVariables(caller *tool.Caller) {
+	p.OpenAI(caller)
+	for _, in := range p.options.Live.Load().Integrations {
+		p.variables.Resolve(in.Variables, caller.Env)
+	}
+}
+
+var openAIVariables = []string{"OPENAI_API_KEY", "OPENAI_BASE_URL"}
+
+// OpenAI returns the key and the base URL of that provider, as a caller's variables have them.
+func (p *Pool) OpenAI(caller *tool.Caller) (key, baseURL string) {
+	values := p.variables.ResolveTogether(openAIVariables, caller.Env)
+	if values[0] != "" {
+		p.options.Redactor.Keep(llm.OpenAI, values[0])
+	}
+	return values[0], values[1]
+}

@@ -1,0 +1,74 @@
+package pool
+
+import (
+	"maps"
+
+	"github.com/toolwell/toolwell/internal/state/catalog"
+)
+
+// follow retires the instances that each new snapshot outdates. The pool is not told of changes, since
+// an instance makes changes itself when it lists, and would then wait for its own end.
+func (p *Pool) follow(snapshot *catalog.Snapshot) {
+	for {
+		select {
+		case <-p.closing:
+			return
+		case <-snapshot.Replaced():
+			snapshot = p.options.Live.Load()
+			p.retireOutdated()
+		}
+	}
+}
+
+// Prune returns once the instances that the current snapshot outdates have stopped, except for any
+// that still have calls in flight.
+func (p *Pool) Prune() {
+	for _, i := range p.retireOutdated() {
+		<-i.stopped
+	}
+}
+
+// retireOutdated returns the outdated instances that are stopping now.
+func (p *Pool) retireOutdated() (stopping []*instance) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for i := range p.all {
+		if !p.outdated(i.key) {
+			continue
+		}
+		i.retireLocked(nil)
+		if i.users == 0 {
+			stopping = append(stopping, i)
+		}
+	}
+	maps.DeleteFunc(p.health, func(k key, _ *health) bool { return p.outdated(k) })
+	return stopping
+}
+
+// outdated reports whether the current snapshot no longer calls for a key.
+func (p *Pool) outdated(k key) bool {
+	in := p.options.Live.Load().Integration(k.name)
+	switch {
+	case k.unsaved:
+		return false
+	case in == nil || !in.Enabled || in.PerClient != k.perClient || in.PerUser != (k.account != k.name):
+		return true
+	}
+	return in.Fingerprint != k.fingerprint || p.reach(in) != k.reach || encode(p.secretsOf(in)) != k.secrets
+}
+
+// Close stops every upstream, failing the calls in flight, and waits until all have ended.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	if !p.closed {
+		close(p.closing)
+	}
+	p.closed = true
+	for i := range p.all {
+		i.retireLocked(nil)
+		i.stop(errStopping)
+	}
+	p.mu.Unlock()
+	p.running.Wait()
+	p.options.Accounts.Wait()
+}
