@@ -66,7 +66,7 @@ func ServeConfig(ctx context.Context, h home.Home, c Config) error {
 		}
 		return w.Admin.Integrations.Replace(ctx, file.Integrations, cache.get)
 	}
-	if err := cmp.Or(apply(file), w.Gateway.CheckView(caller)); err != nil {
+	if err := cmp.Or(apply(file), w.Gateway.Finder.CheckView(caller)); err != nil {
 		return err
 	}
 	go watchFile(ctx, c.Path, seen, func() {

@@ -12,6 +12,7 @@ import (
 	"github.com/toolwell/toolwell/internal/face/mcp"
 	"github.com/toolwell/toolwell/internal/guard/sandbox"
 	"github.com/toolwell/toolwell/internal/service/admin"
+	"github.com/toolwell/toolwell/internal/service/assist"
 	"github.com/toolwell/toolwell/internal/service/doctor"
 	"github.com/toolwell/toolwell/internal/service/gateway"
 	"github.com/toolwell/toolwell/internal/service/identity"
@@ -89,8 +90,9 @@ func (with wiring) open(ctx context.Context, stored *store.Workspace, on hooks) 
 	snippets := code.Runner{Gateway: g, Engine: with.engine}
 	return &services{workspace: w, pool: upstreams, end: end, API: api.API{
 		Gateway: g, Admin: admin.New(w, upstreams), Identity: directory, Audit: log,
-		Doctor:   doctor.Doctor{Live: w.Live, Pool: upstreams, KeyProbe: doctor.NewKeyProbe(with.key)},
-		Snippets: snippets, MCP: mcp.NewServer(ctx, snippets), Closed: ctx.Done(),
+		Assistant: &assist.Assistant{Gateway: g, Live: w.Live, Pool: upstreams, Store: stored, Audit: log},
+		Doctor:    doctor.Doctor{Live: w.Live, Pool: upstreams, KeyProbe: doctor.NewKeyProbe(with.key)},
+		Snippets:  snippets, MCP: mcp.NewServer(ctx, snippets), Closed: ctx.Done(),
 	}}, nil
 }
 

@@ -38,7 +38,7 @@ func (a *API) serveMCP(x exchange) (any, error) {
 			return nil, err
 		}
 	}
-	if err := a.Gateway.CheckView(&view.Caller); err != nil && tool.AsError(err).Code == tool.NotFound {
+	if err := a.Gateway.Finder.CheckView(&view.Caller); err != nil && tool.AsError(err).Code == tool.NotFound {
 		return nil, err
 	}
 	upgrade := strings.ToLower(x.Header.Get("Upgrade"))

@@ -19,6 +19,7 @@ import (
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/service/admin"
+	"github.com/toolwell/toolwell/internal/service/assist"
 	"github.com/toolwell/toolwell/internal/service/doctor"
 	"github.com/toolwell/toolwell/internal/service/gateway"
 	"github.com/toolwell/toolwell/internal/service/identity"
@@ -32,14 +33,15 @@ const Prefix = "/api/v1"
 
 // API serves one workspace.
 type API struct {
-	Gateway  *gateway.Gateway
-	Admin    *admin.Admin
-	Identity *identity.Directory
-	Doctor   doctor.Doctor
-	Audit    *audit.Log
-	Snippets code.Runner
-	MCP      *mcp.Server
-	Logs     *logbook.Book
+	Gateway   *gateway.Gateway
+	Assistant *assist.Assistant
+	Admin     *admin.Admin
+	Identity  *identity.Directory
+	Doctor    doctor.Doctor
+	Audit     *audit.Log
+	Snippets  code.Runner
+	MCP       *mcp.Server
+	Logs      *logbook.Book
 	// Closed is closed when the workspace is.
 	Closed <-chan struct{}
 

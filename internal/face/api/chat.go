@@ -21,18 +21,18 @@ func (a *API) complete(x exchange) (any, error) {
 	if err := x.decode(&request); err != nil {
 		return nil, err
 	}
-	return nil, chat.Complete(x.Context(), x.w, a.Snippets, *x.caller, request)
+	return nil, chat.Complete(x.Context(), x.w, a.Assistant, a.Snippets, *x.caller, request)
 }
 
 func (a *API) models(exchange) (any, error) {
 	var models []chat.Model
-	for _, client := range a.Gateway.LLMClients() {
+	for _, client := range a.Assistant.LLMClients() {
 		models = append(models, chat.ModelOf(client))
 	}
 	return map[string]any{"object": "list", "data": models}, nil
 }
 
 func (a *API) model(x exchange) (any, error) {
-	client, err := a.Gateway.LLMClient(x.PathValue("model"))
+	client, err := a.Assistant.LLMClient(x.PathValue("model"))
 	return chat.ModelOf(client), err
 }

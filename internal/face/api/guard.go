@@ -129,7 +129,7 @@ func (a *API) watch(x *exchange, p identity.Pass) (stop func()) {
 		}
 		defer context.AfterFunc(open, func() { close(closing) })()
 		for ctx.Err() == nil {
-			changed := a.Gateway.Changed()
+			changed := a.Gateway.Finder.Changed()
 			if p.Revoked() {
 				cancel()
 			}

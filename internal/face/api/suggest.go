@@ -15,5 +15,5 @@ func (a *API) suggest(x exchange) (any, error) {
 	if err := x.decode(&wish); err != nil {
 		return nil, err
 	}
-	return a.Gateway.Suggest(x.Context(), x.caller, wish.Request, wish.Limit)
+	return a.Assistant.Suggest(x.Context(), x.caller, wish.Request, wish.Limit)
 }

@@ -81,7 +81,7 @@ func (a *API) rules(x exchange) (any, error) {
 }
 
 func (a *API) describe(x exchange) (any, error) {
-	return a.Gateway.Describe(x.Context(), x.caller, x.PathValue("path"))
+	return a.Gateway.Finder.Describe(x.Context(), x.caller, x.PathValue("path"))
 }
 
 func (a *API) search(x exchange) (any, error) {
@@ -90,7 +90,7 @@ func (a *API) search(x exchange) (any, error) {
 	if err := numbers(query, map[string]*int{"limit": &search.Limit}); err != nil {
 		return nil, err
 	}
-	return a.Gateway.Search(x.Context(), x.caller, search), nil
+	return a.Gateway.Finder.Search(x.Context(), x.caller, search), nil
 }
 
 // Call asks for a tool to be run.

@@ -10,7 +10,7 @@ import (
 	"github.com/toolwell/toolwell/internal/face/code"
 	"github.com/toolwell/toolwell/internal/protocol/llm"
 	"github.com/toolwell/toolwell/internal/rawjson"
-	"github.com/toolwell/toolwell/internal/service/gateway"
+	"github.com/toolwell/toolwell/internal/service/assist"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -43,7 +43,7 @@ type ran struct {
 
 // conversation is one prompt.
 type conversation struct {
-	*gateway.Prompt
+	*assist.Prompt
 	snippets code.Runner
 	request  rawjson.Object
 	offer    offer
@@ -57,7 +57,7 @@ type conversation struct {
 }
 
 // Complete answers a request for a chat completion. An error means that nothing has been written.
-func Complete(ctx context.Context, w http.ResponseWriter, snippets code.Runner, caller tool.Caller, request rawjson.Object) error {
+func Complete(ctx context.Context, w http.ResponseWriter, assistant *assist.Assistant, snippets code.Runner, caller tool.Caller, request rawjson.Object) error {
 	switch n := request.Get("n"); {
 	case request.Text("model") == "":
 		return tool.Errorf(tool.Invalid, "model must name an LLMClient; GET /v1/models lists them")
@@ -66,7 +66,7 @@ func Complete(ctx context.Context, w http.ResponseWriter, snippets code.Runner, 
 	case rawjson.View(n).Int() > 1:
 		return tool.Errorf(tool.Invalid, "n must be 1, since each choice would run tools of its own")
 	}
-	prompt, err := snippets.Gateway.Prompt(ctx, caller, request.Text("model"))
+	prompt, err := assistant.Prompt(ctx, caller, request.Text("model"))
 	if err != nil {
 		return err
 	}

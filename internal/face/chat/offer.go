@@ -10,7 +10,8 @@ import (
 	"github.com/toolwell/toolwell/internal/face/code"
 	"github.com/toolwell/toolwell/internal/protocol/llm"
 	"github.com/toolwell/toolwell/internal/rawjson"
-	"github.com/toolwell/toolwell/internal/service/gateway"
+	"github.com/toolwell/toolwell/internal/service/assist"
+	"github.com/toolwell/toolwell/internal/service/outputs"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -39,7 +40,7 @@ func (c *conversation) newOffer() (offer, error) {
 		if o.callers["execute"] {
 			return o, tool.Errorf(tool.Invalid, "this LLMClient has a tool named execute itself; give yours another name")
 		}
-		o.add("execute", code.Guide(c.snippets.Gateway.Integrations(c.Caller)), code.InputSchema, c.execute)
+		o.add("execute", code.Guide(c.snippets.Gateway.Finder.Integrations(c.Caller)), code.InputSchema, c.execute)
 		return o, nil
 	}
 	for _, server := range c.Servers {
@@ -67,7 +68,7 @@ func (o *offer) add(name, description string, schema rawjson.Value, run function
 }
 
 // nameFor gives mcp<id>_<tool>, ended by a hash if that is taken.
-func (o *offer) nameFor(server gateway.Server, name string) string {
+func (o *offer) nameFor(server assist.Server, name string) string {
 	plain := strings.Map(func(r rune) rune {
 		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
 			return r
@@ -84,7 +85,7 @@ func (o *offer) nameFor(server gateway.Server, name string) string {
 
 // offerOutputs adds the tools that read a saved result, once there is one.
 func (c *conversation) offerOutputs() {
-	for _, t := range gateway.OutputTools() {
+	for _, t := range outputs.ModelTools() {
 		if c.offer.functions[t.Name] == nil && !c.offer.callers[t.Name] {
 			c.offer.add(t.Name, t.Description, t.InputSchema(), c.calling(t.Name))
 		}

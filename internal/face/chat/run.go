@@ -84,7 +84,7 @@ func (c *conversation) reading(server string) function {
 		for _, content := range rawjson.Elements(read.Get("contents")) {
 			parts = append(parts, resourceText(rawjson.Members(content)))
 		}
-		return c.snippets.Gateway.Trim(ctx, c.Caller, tool.NewResult(strings.Join(parts, "\n\n"))), nil
+		return c.snippets.Gateway.Outputs.Trim(ctx, c.Caller, tool.NewResult(strings.Join(parts, "\n\n"))), nil
 	}
 }
 

@@ -50,7 +50,7 @@ func (r Runner) Run(ctx context.Context, caller *tool.Caller, snippet Snippet) t
 	}
 	outcome := tool.Outcome{Result: tool.NewResult(text, media...)}
 	if !snippet.Whole && err == nil {
-		outcome = r.Gateway.Trim(ctx, caller, outcome.Result)
+		outcome = r.Gateway.Outputs.Trim(ctx, caller, outcome.Result)
 	}
 	if ran.Console != "" {
 		outcome.Result = tool.NewResult(outcome.Content().Text+"\n\nconsole output:\n"+strings.TrimSuffix(ran.Console, "\n"), media...)
@@ -135,11 +135,11 @@ func (h *host) Lookup(ctx context.Context, what string, input rawjson.Value) (ra
 	switch {
 	case err != nil:
 	case what == "search":
-		answer = h.gateway.Search(ctx, h.caller, asked.SearchQuery)
+		answer = h.gateway.Finder.Search(ctx, h.caller, asked.SearchQuery)
 	case what == "describe.tool" && asked.Path != "":
-		answer, err = h.gateway.Describe(ctx, h.caller, asked.Path)
+		answer, err = h.gateway.Finder.Describe(ctx, h.caller, asked.Path)
 	case what == "describe.integration" && asked.Name != "":
-		answer, err = h.gateway.DescribeIntegration(ctx, h.caller, asked.Name)
+		answer, err = h.gateway.Finder.DescribeIntegration(ctx, h.caller, asked.Name)
 	default:
 		err = tool.Errorf(tool.Invalid, "write tools.describe.tool({path}) or tools.describe.integration({name})")
 	}

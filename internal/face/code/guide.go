@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/toolwell/toolwell/internal/rawjson"
-	"github.com/toolwell/toolwell/internal/service/gateway"
+	"github.com/toolwell/toolwell/internal/service/finder"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -16,7 +16,7 @@ var InputSchema = rawjson.Value(`{"type":"object","properties":{"code":{"type":"
 var ErrNoCode = tool.Errorf(tool.Invalid, "execute needs code: a string such as `return await tools.search({query: \"read file\"})`")
 
 // Guide is its description.
-func Guide(integrations []gateway.Integration) string {
+func Guide(integrations []finder.Integration) string {
 	return workflow + nameIntegrations(integrations)
 }
 
@@ -30,7 +30,7 @@ const workflow = "Find and call the user's tools by running JavaScript or TypeSc
 	"No fetch, files or imports; no state between runs; 200 calls and 30 s of computing.\n"
 
 // nameIntegrations names as many as keep the whole listing under 2,000 bytes.
-func nameIntegrations(integrations []gateway.Integration) string {
+func nameIntegrations(integrations []finder.Integration) string {
 	const room = 700
 	if len(integrations) == 0 {
 		return "There are no integrations yet; the user can add one with `toolwell add`."

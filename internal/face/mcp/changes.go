@@ -6,21 +6,21 @@ import (
 
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
-	"github.com/toolwell/toolwell/internal/service/gateway"
+	"github.com/toolwell/toolwell/internal/service/finder"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
 // edition differs whenever one of the lists that an agent is shown may have changed.
 type edition struct {
 	own      string // Toolwell's own tools
-	revision gateway.Revision
+	revision finder.Revision
 }
 
 func (s *session) edition(list tool.Lists) edition {
 	mode, caller := s.see()
 	switch {
 	case mode == tool.ModeAll:
-		return edition{revision: s.server.gateway.Revision(caller, list)}
+		return edition{revision: s.server.gateway.Finder.Revision(caller, list)}
 	case list == tool.ToolList:
 		return edition{own: string(rawjson.Array(s.server.ownTools(mode, caller)...))}
 	}
@@ -35,7 +35,7 @@ func (s *session) watchLists(filter mcpwire.Filter) func(ctx context.Context, an
 		method string
 		last   edition
 	}
-	changed := s.server.gateway.Changed()
+	changed := s.server.gateway.Finder.Changed()
 	var lists []*watched
 	add := func(wanted bool, list tool.Lists, method string) {
 		if wanted {
@@ -56,7 +56,7 @@ func (s *session) watchLists(filter mcpwire.Filter) func(ctx context.Context, an
 			}
 			select {
 			case <-changed:
-				changed = s.server.gateway.Changed()
+				changed = s.server.gateway.Finder.Changed()
 			case <-ctx.Done():
 				return
 			}

@@ -8,6 +8,7 @@ import (
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/payload/shape"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/service/finder"
 	"github.com/toolwell/toolwell/internal/service/gateway"
 	"github.com/toolwell/toolwell/internal/tool"
 )
@@ -49,7 +50,7 @@ type toolMatch struct {
 
 // reply makes the result of a discover tool, within the output limit.
 func (r *request) reply(ctx context.Context, body any) tool.Result {
-	return r.gateway.Trim(ctx, r.caller, tool.NewResult(string(rawjson.Marshal(body)))).Result
+	return r.gateway.Outputs.Trim(ctx, r.caller, tool.NewResult(string(rawjson.Marshal(body)))).Result
 }
 
 func (r *request) listServers(ctx context.Context, _ tool.Agent) (tool.Result, error) {
@@ -67,7 +68,7 @@ func (r *request) listServers(ctx context.Context, _ tool.Agent) (tool.Result, e
 	}
 	var found apitypes.SearchResult
 	if asked.Query != "" {
-		found = r.gateway.Search(ctx, r.caller, apitypes.SearchQuery{Query: asked.Query, Overhead: r.serverBytes()})
+		found = r.gateway.Finder.Search(ctx, r.caller, apitypes.SearchQuery{Query: asked.Query, Overhead: r.serverBytes()})
 		body.Matches, body.Notes = []toolMatch{}, found.Notes
 	}
 	matched := map[string][]string{}
@@ -75,7 +76,7 @@ func (r *request) listServers(ctx context.Context, _ tool.Agent) (tool.Result, e
 		body.Matches = append(body.Matches, toolMatch{hit.Integration, hit.Tool, hit.Description, hit.Signature})
 		matched[hit.Integration] = append(matched[hit.Integration], hit.Tool)
 	}
-	for _, in := range r.gateway.Integrations(r.caller) {
+	for _, in := range r.gateway.Finder.Integrations(r.caller) {
 		if asked.Query == "" {
 			body.Servers = append(body.Servers, serverEntry{in.Name, in.Description, in.Tags, in.Featured})
 		} else if matched[in.Name] != nil {
@@ -91,14 +92,14 @@ func (r *request) listServers(ctx context.Context, _ tool.Agent) (tool.Result, e
 }
 
 // briefServer leaves most of a search's reply to its matches.
-func briefServer(in gateway.Integration, matched []string) serverEntry {
+func briefServer(in finder.Integration, matched []string) serverEntry {
 	return serverEntry{in.Name, tool.Abridge(in.Description, 60), in.Tags, matched}
 }
 
 func (r *request) serverBytes() func(name string) int {
-	servers := r.gateway.Integrations(r.caller)
+	servers := r.gateway.Finder.Integrations(r.caller)
 	return func(name string) int {
-		if i := slices.IndexFunc(servers, func(in gateway.Integration) bool { return in.Name == name }); i >= 0 {
+		if i := slices.IndexFunc(servers, func(in finder.Integration) bool { return in.Name == name }); i >= 0 {
 			return len(rawjson.Marshal(briefServer(servers[i], nil)))
 		}
 		return 0
@@ -134,7 +135,7 @@ func (r *request) listServerTools(ctx context.Context, _ tool.Agent) (tool.Resul
 		err = tool.Errorf(tool.Invalid, "server_id is required; mcp_list_servers gives the ids")
 	}
 	if err == nil {
-		tools, err = r.gateway.ToolsOf(ctx, r.caller, asked.ServerID, asked.Query)
+		tools, err = r.gateway.Finder.ToolsOf(ctx, r.caller, asked.ServerID, asked.Query)
 	}
 	if err != nil {
 		return r.reply(ctx, toolPage{ServerID: asked.ServerID, Status: "error", Error: tool.AsError(err).Message}).AsError(true), nil
@@ -152,7 +153,7 @@ func (r *request) listServerTools(ctx context.Context, _ tool.Agent) (tool.Resul
 		}
 		return p
 	}
-	fits := func(count int) bool { return r.gateway.Fits(r.caller, rawjson.Marshal(page(count))) }
+	fits := func(count int) bool { return r.gateway.Outputs.Fits(r.caller, rawjson.Marshal(page(count))) }
 	// Doubling first keeps the search in proportion to the page, however many tools follow it.
 	bound := 1
 	for bound < len(entries) && fits(bound) {

@@ -113,7 +113,7 @@ func (s *Server) post(w http.ResponseWriter, r *http.Request, view View, session
 	if p := pending[0]; modern && p.err == nil {
 		var schema rawjson.Value
 		if p.method == mcpwire.CallTool {
-			schema = s.gateway.InputSchema(p.caller, p.params.Text("name"))
+			schema = s.gateway.Finder.InputSchema(p.caller, p.params.Text("name"))
 		}
 		if err := mcpwire.CheckHeaders(r.Header, p.method, p.params, schema); err != nil {
 			p.err = rpcError(mcpwire.CodeHeaderMismatch, "%v", err)

@@ -208,7 +208,7 @@ func forLegacy(result rawjson.Object) rawjson.Object {
 }
 
 func (r *request) serverInfo() rawjson.Value {
-	if info := r.gateway.ServerInfo(r.caller); info.Kind() == '{' {
+	if info := r.gateway.Finder.ServerInfo(r.caller); info.Kind() == '{' {
 		return info
 	}
 	return mcpwire.Implementation("toolwell", version.Number)
@@ -219,7 +219,7 @@ func (r *request) introduce(ctx context.Context) (rawjson.Object, error) {
 	capabilities, instructions := `{"tools":{"listChanged":true},"logging":{}}`, ""
 	switch {
 	case r.caller.Only != "":
-		offer, err := r.gateway.Offer(ctx, r.caller, 0)
+		offer, err := r.gateway.Finder.Offer(ctx, r.caller, 0)
 		if err != nil {
 			return nil, err
 		}
@@ -227,7 +227,7 @@ func (r *request) introduce(ctx context.Context) (rawjson.Object, error) {
 	case r.mode == tool.ModeAll:
 		capabilities = `{"tools":{"listChanged":true},"logging":{},"prompts":{"listChanged":true},` +
 			`"resources":{"listChanged":true,"subscribe":true},"completions":{}}`
-		for _, in := range r.gateway.Integrations(r.caller) {
+		for _, in := range r.gateway.Finder.Integrations(r.caller) {
 			if in.Instructions != "" {
 				instructions += fmt.Sprintf("# %s\n\n%s\n\n", in.Name, strings.TrimSpace(in.Instructions))
 			}
@@ -275,7 +275,7 @@ func (r *request) initialize(ctx context.Context) (rawjson.Object, error) {
 // see returns the mode that applies just now, and the caller with the face that goes with it.
 func (s *session) see() (tool.Mode, *tool.Caller) {
 	caller := s.caller
-	mode := cmp.Or(s.mode, s.server.gateway.Settings(&caller).Mode)
+	mode := cmp.Or(s.mode, s.server.gateway.Finder.Mode())
 	if caller.Face = tool.Face(mode); caller.Only != "" {
 		mode, caller.Face = tool.ModeAll, tool.FaceTransparent
 	}

@@ -29,7 +29,7 @@ func (r *request) list(ctx context.Context) (rawjson.Object, error) {
 	var offer tool.Listing
 	if r.mode == tool.ModeAll {
 		var err error
-		if offer, err = r.gateway.Offer(ctx, r.caller, kind); err != nil && tool.AsError(err).Code != tool.Denied {
+		if offer, err = r.gateway.Finder.Offer(ctx, r.caller, kind); err != nil && tool.AsError(err).Code != tool.Denied {
 			return nil, err
 		}
 	} else if offer.Tools.Items = r.ownTools(r.mode, r.caller); r.mode == tool.ModeExecute {
@@ -85,7 +85,7 @@ func (s *Server) ownTools(mode tool.Mode, caller *tool.Caller) []rawjson.Value {
 	if mode != tool.ModeDiscover {
 		tools = []rawjson.Value{rawjson.Object{
 			{Name: "name", Value: rawjson.String("execute")},
-			{Name: "description", Value: rawjson.String(code.Guide(s.gateway.Integrations(caller)))},
+			{Name: "description", Value: rawjson.String(code.Guide(s.gateway.Finder.Integrations(caller)))},
 			{Name: "inputSchema", Value: code.InputSchema},
 		}.Value()}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/service/gateway"
+	"github.com/toolwell/toolwell/internal/service/outputs"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -46,7 +47,7 @@ type runner struct {
 
 // check says why a step is bound to stop the script. One that may fail is left to do so in its turn.
 func (r *runner) check(ctx context.Context, s *step) error {
-	described, err := r.gateway.Describe(ctx, r.caller, s.toolName())
+	described, err := r.gateway.Finder.Describe(ctx, r.caller, s.toolName())
 	if err == nil {
 		s.Server, s.Tool = described.Integration, described.Tool
 	}
@@ -64,11 +65,12 @@ func (r *runner) run(ctx context.Context, s *step) (apitypes.StepReport, error) 
 	if err != nil {
 		return apitypes.StepReport{}, err
 	}
-	call := gateway.Call{Tool: s.toolName(), Params: gateway.Arguments(arguments), Shape: s.shape, Whole: r.full}
-	outcome, whole, err := r.gateway.CallKeeping(ctx, r.caller, call)
+	call := gateway.Call{Tool: s.toolName(), Params: gateway.Arguments(arguments), Whole: true} // later steps refer to the whole result
+	whole, err := r.gateway.Call(ctx, r.caller, call)
 	if err != nil {
 		return apitypes.StepReport{}, err
 	}
+	outcome := r.gateway.Outputs.Deliver(ctx, r.caller, outputs.Delivery{Shape: s.shape, Whole: r.full}, whole.Result)
 	content := outcome.Content()
 	done := apitypes.StepReport{Output: content.Plain(), IsError: outcome.IsError(), Media: content.Media}
 	if !done.IsError {

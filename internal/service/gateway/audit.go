@@ -9,16 +9,18 @@ import (
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/guard/policy"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/service/finder"
+	"github.com/toolwell/toolwell/internal/service/outputs"
 	"github.com/toolwell/toolwell/internal/state/audit"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
 // entryFor names the tool that a caller asked for, as far as there is one.
 func (g *Gateway) entryFor(caller *tool.Caller, ref string) apitypes.AuditEntry {
-	if b := findBuiltin(caller, ref); b != nil {
-		return apitypes.AuditEntry{Integration: tool.OutputIntegration, Tool: b.name, Path: b.path()}
+	if b := outputs.FindBuiltin(caller, ref); b != nil {
+		return apitypes.AuditEntry{Integration: tool.OutputIntegration, Tool: b.Name(), Path: b.Path()}
 	}
-	if t := g.live.Load().Tool(qualify(caller, ref)); t != nil {
+	if t := g.live.Load().Tool(finder.Qualify(caller, ref)); t != nil {
 		return apitypes.AuditEntry{Integration: t.Integration.Name, Tool: t.Name, Path: t.Path}
 	}
 	return apitypes.AuditEntry{Tool: g.Redact(ref)}
@@ -43,28 +45,4 @@ func (g *Gateway) record(caller *tool.Caller, began time.Time, entry apitypes.Au
 		entry.Arguments, entry.Result = g.redactor.JSON(arguments), result.ValueOrNil()
 	}
 	g.audit.Record(caller, began, entry)
-}
-
-// Redact removes the workspace's credentials from a text that has not come through the gateway.
-func (g *Gateway) Redact(text string) string { return g.redactor.Text(text) }
-
-// RedactJSON is [Gateway.Redact] for JSON, which stays valid.
-func (g *Gateway) RedactJSON(value rawjson.Value) rawjson.Value { return g.redactor.JSON(value) }
-
-// Sent counts the bytes that a face has put into an agent's context.
-func (g *Gateway) Sent(caller *tool.Caller, size int) { g.audit.Sent(caller, size) }
-
-// Listed counts a listing of Toolwell's own tools, against that of the tools which it stands for.
-func (g *Gateway) Listed(caller *tool.Caller, size int) {
-	snapshot := g.live.Load()
-	g.audit.Listed(caller, size, func() (direct int) {
-		for _, in := range visible(snapshot, caller) {
-			for _, t := range in.Tools {
-				if exposed(caller, t) {
-					direct += t.Size()
-				}
-			}
-		}
-		return direct
-	})
 }

@@ -63,6 +63,17 @@ func NewSnapshot(configuration Configuration, integrations []*Integration) *Snap
 // Integration finds an integration by name.
 func (s *Snapshot) Integration(name string) *Integration { return s.byName[name] }
 
+// VisibleTo returns the integrations that a caller may reach, by priority.
+func (s *Snapshot) VisibleTo(caller *tool.Caller) []*Integration {
+	var visible []*Integration
+	for _, in := range s.Integrations {
+		if in.Verdict(caller).Exposed {
+			visible = append(visible, in)
+		}
+	}
+	return visible
+}
+
 // Tool finds a tool by its path, its listed name, or "<integration>/<tool>".
 func (s *Snapshot) Tool(ref string) *Tool {
 	if integration, name, ok := strings.Cut(ref, "/"); ok && s.byName[integration] != nil {

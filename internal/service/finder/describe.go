@@ -1,4 +1,4 @@
-package gateway
+package finder
 
 import (
 	"cmp"
@@ -12,6 +12,7 @@ import (
 	"github.com/toolwell/toolwell/internal/payload/observe"
 	"github.com/toolwell/toolwell/internal/payload/signature"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/service/outputs"
 	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/tool"
 )
@@ -20,27 +21,27 @@ import (
 const describedLineBytes = 1500
 
 // Describe returns all that is known of a tool.
-func (g *Gateway) Describe(ctx context.Context, caller *tool.Caller, ref string) (apitypes.ToolDescription, error) {
-	if b := findBuiltin(caller, ref); b != nil {
-		return describe(b.path(), tool.OutputIntegration, b.tool(), nil), nil
+func (f *Finder) Describe(ctx context.Context, caller *tool.Caller, ref string) (apitypes.ToolDescription, error) {
+	if b := outputs.FindBuiltin(caller, ref); b != nil {
+		return describe(b.Path(), tool.OutputIntegration, b.Tool(), nil), nil
 	}
-	t, err := g.resolve(ctx, caller, ref)
+	t, err := f.Resolve(ctx, caller, ref)
 	if err != nil {
 		return apitypes.ToolDescription{}, err
 	}
-	d := describe(t.Path, t.Integration.Name, &t.Tool, g.observer.shape(t.Path))
+	d := describe(t.Path, t.Integration.Name, &t.Tool, f.observer.Shape(t.Path))
 	if t.Description != t.Original.Description {
 		d.Description, d.Rewritten = cmp.Or(t.Original.Description, t.Description), t.Description
 	}
-	limit := g.Settings(caller).OutputLimit
+	limit := f.outputs.Limit(caller)
 	if limit == 0 {
 		return d, nil
 	}
 	// A lower limit is meant for data. Held to it, ordinary tools would lose their schemas.
 	limit = max(limit, settings.Default().OutputLimit)
 	if whole := rawjson.Marshal(d); len(whole) > limit {
-		if source, err := g.save(ctx, caller, tool.Content{Structured: whole}); err == nil {
-			d.Abridged = &apitypes.Abridged{OutputRef: source, Next: howToGoOn(caller.Face, source.ID)}
+		if source, err := f.outputs.Save(ctx, caller, tool.Content{Structured: whole}); err == nil {
+			d.Abridged = &apitypes.Abridged{OutputRef: source, Next: outputs.NextStep(caller.Face, source.ID)}
 			abridge(&d, limit)
 		}
 	}
@@ -83,8 +84,8 @@ func readSignature(path string, input, output, observed rawjson.Value) *signatur
 	return s
 }
 
-// signatureOf returns a tool in one line of TypeScript.
-func (g *Gateway) signatureOf(t *catalog.Tool) string { return g.linesOf(t)[usualLine] }
+// Signature returns a tool in one line of TypeScript.
+func (f *Finder) Signature(t *catalog.Tool) string { return f.linesOf(t)[usualLine] }
 
 // written holds the last writing of each tool's signature for as long as the tool is in use, since
 // building the schemas of ten tools of an API takes many times as long as a search.
@@ -95,8 +96,8 @@ type writing struct {
 	lines    signatureLines
 }
 
-func (g *Gateway) linesOf(t *catalog.Tool) *signatureLines {
-	key, observed := weak.Make(t), g.observer.shape(t.Path)
+func (f *Finder) linesOf(t *catalog.Tool) *signatureLines {
+	key, observed := weak.Make(t), f.observer.Shape(t.Path)
 	if last, ok := written.Load(key); ok && last.(*writing).observed == string(observed) {
 		return &last.(*writing).lines
 	}

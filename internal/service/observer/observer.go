@@ -1,4 +1,5 @@
-package gateway
+// Package observer learns the shapes of the results of tools that declare none, for their signatures.
+package observer
 
 import (
 	"bytes"
@@ -20,9 +21,9 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// A tool's results are examined up to so many bytes at once, and then so many a second. Each counts
-// for observedOverhead more than it has, so a tool that is called without pause is sampled. After one
-// that taught nothing, their bytes count settledCost times, since examining costs more than relaying.
+// Examining a result costs more than relaying it, so each tool has a budget of bytes: a burst, and a rate.
+// Each result also counts for observedOverhead, so a tool that is called without pause is only sampled.
+// After a result that taught nothing new, bytes count settledCost times.
 const (
 	observedAtOnce    = 8 << 20
 	observedPerSecond = 256 << 10
@@ -30,8 +31,8 @@ const (
 	settledCost       = 8
 )
 
-// observer keeps the shapes of the results of tools that do not declare one.
-type observer struct {
+// Observer keeps the shapes of one workspace.
+type Observer struct {
 	live   *catalog.Live
 	store  *store.Workspace
 	byPath sync.Map // of *observation
@@ -42,12 +43,12 @@ type observation struct {
 	budget   *rate.Limiter
 	settled  atomic.Bool
 
-	// shape gives it as of the last result, which a reader works in itself if nobody has yet.
+	// shape includes the last result. The first to call it, a reader or the saver, examines that result.
 	shape  atomic.Pointer[func() observe.Shape]
 	adding sync.Mutex
 
 	saving sync.Mutex
-	saved  store.Shape // only its Shape ever changes
+	saved  store.Shape // only the Shape field ever changes
 	gone   bool
 }
 
@@ -61,7 +62,7 @@ func newObservation(t *catalog.Tool, known observe.Shape) *observation {
 	return o
 }
 
-// basis changes when a tool or its server's version does, after which its results may be others.
+// basis changes when a tool or its server's version does, after which its results may differ.
 func basis(t *catalog.Tool) string {
 	if t == nil {
 		return ""
@@ -70,12 +71,12 @@ func basis(t *catalog.Tool) string {
 	return hex.EncodeToString(hash[:8])
 }
 
-// open loads the stored shapes, and forgets those of tools that change or go, until ctx ends.
-func (b *observer) open(ctx context.Context, live *catalog.Live, workspace *store.Workspace) error {
-	b.live, b.store = live, workspace
+// Open loads the stored shapes. Until ctx ends, it forgets the shape of a tool that changes or goes.
+func Open(ctx context.Context, live *catalog.Live, workspace *store.Workspace) (*Observer, error) {
+	b := &Observer{live: live, store: workspace}
 	rows, err := workspace.Shapes(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	snapshot := live.Load()
 	for _, row := range rows {
@@ -94,14 +95,14 @@ func (b *observer) open(ctx context.Context, live *catalog.Live, workspace *stor
 			}
 		}
 	}()
-	return nil
+	return b, nil
 }
 
-func (b *observer) all(yield func(*observation) bool) {
+func (b *Observer) all(yield func(*observation) bool) {
 	b.byPath.Range(func(_, o any) bool { return yield(o.(*observation)) })
 }
 
-func (b *observer) forgetStale(ctx context.Context, snapshot *catalog.Snapshot) {
+func (b *Observer) forgetStale(ctx context.Context, snapshot *catalog.Snapshot) {
 	for o := range b.all {
 		if basis(snapshot.Tool(o.saved.Path)) != o.saved.Basis {
 			b.byPath.Delete(o.saved.Path)
@@ -113,8 +114,8 @@ func (b *observer) forgetStale(ctx context.Context, snapshot *catalog.Snapshot) 
 	}
 }
 
-// see learns from a result in the background.
-func (b *observer) see(path string, arguments rawjson.Value, result tool.Result) {
+// See learns from a result in the background.
+func (b *Observer) See(path string, arguments rawjson.Value, result tool.Result) {
 	o := b.observation(path)
 	if o == nil || o.declared || result.IsError() {
 		return
@@ -143,7 +144,7 @@ func (b *observer) see(path string, arguments rawjson.Value, result tool.Result)
 }
 
 // observation is nil for a tool that is gone.
-func (b *observer) observation(path string) *observation {
+func (b *Observer) observation(path string) *observation {
 	o, known := b.byPath.Load(path)
 	if !known {
 		t := b.live.Load().Tool(path)
@@ -156,7 +157,7 @@ func (b *observer) observation(path string) *observation {
 }
 
 // save stores a shape if it has changed. If that fails, the next result tries again.
-func (b *observer) save(o *observation) {
+func (b *Observer) save(o *observation) {
 	o.saving.Lock()
 	defer o.saving.Unlock()
 	row := o.saved
@@ -166,15 +167,15 @@ func (b *observer) save(o *observation) {
 	}
 }
 
-// flush returns once all that has been seen is stored.
-func (b *observer) flush() {
+// Flush returns once all that has been seen is stored.
+func (b *Observer) Flush() {
 	for o := range b.all {
 		b.save(o)
 	}
 }
 
-// shape returns what has been seen of a tool's results.
-func (b *observer) shape(path string) observe.Shape {
+// Shape returns what has been seen of a tool's results.
+func (b *Observer) Shape(path string) observe.Shape {
 	if o, known := b.byPath.Load(path); known {
 		return (*o.(*observation).shape.Load())()
 	}

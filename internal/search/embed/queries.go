@@ -1,4 +1,4 @@
-package gateway
+package embed
 
 import (
 	"context"
@@ -13,22 +13,22 @@ import (
 
 const (
 	maxQueryVectors = 1024
-	// An endpoint in trouble gets one request at a time, so far apart, and is waited for only so long.
+	// An endpoint in trouble gets one request at a time, probePause apart, and is waited for only probePatience.
 	probePause    = time.Second
 	probePatience = 100 * time.Millisecond
 )
 
 var errSlow = fmt.Errorf("the endpoint did not answer within %s", embeddingPatience)
 
-// queryVectors holds those of recent queries, in memory only, and knows how the endpoint is doing.
+// queryVectors holds the vectors of recent queries, in memory only, and knows how the endpoint is doing.
 type queryVectors struct {
 	byText sync.Map // of *llm.Vector
 	count  atomic.Int64
 	// trouble is the last request, if the endpoint has failed or been slow and not been well since.
-	trouble atomic.Pointer[setback]
+	trouble atomic.Pointer[failedRequest]
 }
 
-type setback struct {
+type failedRequest struct {
 	*task
 	cause error
 }
@@ -41,7 +41,7 @@ func (s *space) queryVector(ctx context.Context, text string) (*llm.Vector, erro
 	request, patience, cause := newTask(), embeddingPatience, errSlow
 	if last := q.trouble.Load(); last != nil {
 		patience, cause = probePatience, last.cause
-		if !last.isDone() || time.Since(last.ended) < probePause || !q.trouble.CompareAndSwap(last, &setback{request, cause}) {
+		if !last.isDone() || time.Since(last.ended) < probePause || !q.trouble.CompareAndSwap(last, &failedRequest{request, cause}) {
 			return nil, cause
 		}
 	}
@@ -53,9 +53,9 @@ func (s *space) queryVector(ctx context.Context, text string) (*llm.Vector, erro
 		}
 		switch {
 		case err != nil:
-			q.trouble.Store(&setback{request, err})
+			q.trouble.Store(&failedRequest{request, err})
 		case time.Since(request.began) > embeddingPatience:
-			q.trouble.Store(&setback{request, errSlow})
+			q.trouble.Store(&failedRequest{request, errSlow})
 		default:
 			q.trouble.Store(nil)
 		}
@@ -63,7 +63,7 @@ func (s *space) queryVector(ctx context.Context, text string) (*llm.Vector, erro
 	}()
 	if !request.wait(ctx, patience) {
 		if patience == embeddingPatience && !errors.Is(ctx.Err(), context.Canceled) {
-			q.trouble.CompareAndSwap(nil, &setback{request, errSlow})
+			q.trouble.CompareAndSwap(nil, &failedRequest{request, errSlow})
 		}
 		return nil, cause
 	}

@@ -1,4 +1,4 @@
-package gateway
+package assist
 
 import (
 	"cmp"
@@ -14,6 +14,7 @@ import (
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/search"
+	"github.com/toolwell/toolwell/internal/service/gateway"
 	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/store"
 	"github.com/toolwell/toolwell/internal/tool"
@@ -22,13 +23,13 @@ import (
 const openAIURL = "https://api.openai.com/v1"
 
 // LLMClients returns them all, by name.
-func (g *Gateway) LLMClients() []llm.Client {
-	return slices.SortedFunc(maps.Values(g.live.Load().LLMClients), func(a, b llm.Client) int { return cmp.Compare(a.Name, b.Name) })
+func (a *Assistant) LLMClients() []llm.Client {
+	return slices.SortedFunc(maps.Values(a.Live.Load().LLMClients), func(a, b llm.Client) int { return cmp.Compare(a.Name, b.Name) })
 }
 
 // LLMClient finds one by name.
-func (g *Gateway) LLMClient(name string) (llm.Client, error) {
-	all := g.live.Load().LLMClients
+func (a *Assistant) LLMClient(name string) (llm.Client, error) {
+	all := a.Live.Load().LLMClients
 	for _, spelling := range []string{name, manifest.SnakeCase(name)} {
 		if client, known := all[spelling]; known {
 			return client, nil
@@ -46,8 +47,8 @@ type Prompt struct {
 	Servers []Server
 	Skipped []string
 
-	gateway  *Gateway
-	endpoint llm.Endpoint
+	assistant *Assistant
+	endpoint  llm.Endpoint
 }
 
 // Server is an integration as a prompt has it.
@@ -62,24 +63,24 @@ type Server struct {
 }
 
 // Prompt finds an LLMClient, and makes sure of the catalogs of its integrations.
-func (g *Gateway) Prompt(ctx context.Context, caller tool.Caller, name string) (*Prompt, error) {
-	client, err := g.LLMClient(name)
+func (a *Assistant) Prompt(ctx context.Context, caller tool.Caller, name string) (*Prompt, error) {
+	client, err := a.LLMClient(name)
 	if err != nil {
 		return nil, err
 	}
-	p := &Prompt{Client: client, Caller: &caller, gateway: g}
+	p := &Prompt{Client: client, Caller: &caller, assistant: a}
 	caller.Face, caller.LLMClient = tool.FaceChat, client.Name
-	if p.endpoint, err = g.provider(&caller, client.Provider); err != nil {
+	if p.endpoint, err = a.provider(&caller, client.Provider); err != nil {
 		return nil, err
 	}
-	if err := Prepay(ctx, &caller); err != nil {
+	if err := gateway.Prepay(ctx, &caller); err != nil {
 		return nil, err
 	}
-	listed := slices.DeleteFunc(visible(g.live.Load(), &caller), func(in *catalog.Integration) bool { return !slices.Contains(client.Integrations, in.Name) })
+	listed := slices.DeleteFunc(a.Live.Load().VisibleTo(&caller), func(in *catalog.Integration) bool { return !slices.Contains(client.Integrations, in.Name) })
 	failures := make([]error, len(listed))
 	var freshening sync.WaitGroup
 	for i, in := range listed {
-		freshening.Go(func() { failures[i] = g.pool.Freshen(ctx, in, &caller) })
+		freshening.Go(func() { failures[i] = a.Pool.Freshen(ctx, in, &caller) })
 	}
 	freshening.Wait()
 
@@ -87,7 +88,7 @@ func (g *Gateway) Prompt(ctx context.Context, caller tool.Caller, name string) (
 	for i, in := range listed {
 		if failures[i] != nil {
 			p.Skipped = append(p.Skipped, in.Name+" was skipped, since it could not be reached: "+strings.TrimPrefix(failures[i].Error(), in.Name+": "))
-		} else if in = g.live.Load().Integration(in.Name); in != nil {
+		} else if in = a.Live.Load().Integration(in.Name); in != nil {
 			caller.Scope = append(caller.Scope, in.Name)
 			p.Servers = append(p.Servers, serverOf(&caller, in))
 		}
@@ -98,7 +99,7 @@ func (g *Gateway) Prompt(ctx context.Context, caller tool.Caller, name string) (
 func serverOf(caller *tool.Caller, in *catalog.Integration) Server {
 	server := Server{ID: in.ID, Name: in.Name, Instructions: in.Instructions()}
 	for _, t := range in.Tools {
-		if exposed(caller, t) {
+		if t.Verdict(caller).Exposed {
 			server.Tools = append(server.Tools, &t.Tool)
 		} else {
 			server.Hidden = append(server.Hidden, t.Name)
@@ -112,12 +113,12 @@ func serverOf(caller *tool.Caller, in *catalog.Integration) Server {
 	return server
 }
 
-func (g *Gateway) provider(caller *tool.Caller, name string) (llm.Endpoint, error) {
-	snapshot := g.live.Load()
+func (a *Assistant) provider(caller *tool.Caller, name string) (llm.Endpoint, error) {
+	snapshot := a.Live.Load()
 	provider, known := snapshot.Providers[name]
 	key, stored := snapshot.Secrets[provider.Secret]
 	if !known {
-		key, provider.URL = g.pool.OpenAI(caller)
+		key, provider.URL = a.Pool.OpenAI(caller)
 		if key == "" && provider.URL == "" {
 			return llm.Endpoint{}, tool.Errorf(tool.Unavailable, "the variable OPENAI_API_KEY is not set: set it where you run toolwell, or apply a Provider with a secret")
 		}
@@ -143,36 +144,25 @@ func (p *Prompt) Ask(ctx context.Context, body rawjson.Value) (*http.Response, e
 }
 
 // Count accounts for one answer of the model.
-func (p *Prompt) Count(input, output int64) { p.gateway.audit.Completed(p.Caller, input, output) }
+func (p *Prompt) Count(input, output int64) { p.assistant.Audit.Completed(p.Caller, input, output) }
 
 // ReadResource reads one of a server's resources.
 func (p *Prompt) ReadResource(ctx context.Context, server, uri string) (tool.Result, error) {
 	caller := *p.Caller
 	caller.Only = server
-	return p.gateway.Relay(ctx, &caller, tool.Request{Method: mcpwire.ReadResource, Params: rawjson.Object{}.With("uri", rawjson.String(uri))})
+	return p.assistant.Gateway.Relay(ctx, &caller, tool.Request{Method: mcpwire.ReadResource, Params: rawjson.Object{}.With("uri", rawjson.String(uri))})
 }
 
 // Remember keeps a part of a conversation that its caller was not sent, among that caller's outputs.
 func (p *Prompt) Remember(ctx context.Context, id string, messages rawjson.Value) error {
-	return p.gateway.store.PutOutput(ctx, p.Caller.Name, store.Output{ID: id, Text: messages})
+	return p.assistant.Store.PutOutput(ctx, p.Caller.Name, store.Output{ID: id, Text: messages})
 }
 
 // Recall returns what was remembered, or nil.
 func (p *Prompt) Recall(ctx context.Context, id string) (rawjson.Value, error) {
-	output, err := p.gateway.store.Output(ctx, p.Caller.Name, id)
+	output, err := p.assistant.Store.Output(ctx, p.Caller.Name, id)
 	if output == nil || err != nil {
 		return nil, err
 	}
 	return output.Text, nil
-}
-
-// OutputTools returns those that read a saved result, under their paths.
-func OutputTools() (tools []*tool.Tool) {
-	for _, b := range builtins() {
-		if t := b.tool(); b.name != "get" {
-			t.Name = b.path()
-			tools = append(tools, t)
-		}
-	}
-	return tools
 }

@@ -1,4 +1,4 @@
-package gateway
+package finder
 
 import (
 	"bytes"
@@ -16,10 +16,10 @@ var anyObject = rawjson.Value(`{"type":"object"}`)
 
 // Offer returns what a caller is offered of some lists, to be listed as it is. One that is limited to
 // an integration gets that server's own listing; any other gets all of them together, under paths.
-func (g *Gateway) Offer(ctx context.Context, caller *tool.Caller, lists tool.Lists) (tool.Listing, error) {
+func (f *Finder) Offer(ctx context.Context, caller *tool.Caller, lists tool.Lists) (tool.Listing, error) {
 	var offer tool.Listing
 	if caller.Only != "" {
-		in, err := g.listed(ctx, caller, caller.Only)
+		in, err := f.listed(ctx, caller, caller.Only)
 		if err != nil {
 			return offer, err
 		}
@@ -27,15 +27,15 @@ func (g *Gateway) Offer(ctx context.Context, caller *tool.Caller, lists tool.Lis
 		offer.Tools = tool.List{TTLMs: offer.Tools.TTLMs} // policy makes it private
 		offer.Instructions, offer.Resources, offer.Templates = in.Instructions(), allowedOf(in, offer.Resources, "uri"), allowedOf(in, offer.Templates, "uriTemplate")
 	} else {
-		g.listUnlisted(ctx, caller, visible(g.live.Load(), caller), slowListing)
+		f.listUnlisted(ctx, caller, f.live.Load().VisibleTo(caller), slowListing)
 	}
-	snapshot := g.live.Load()
-	for _, in := range visible(snapshot, caller) {
+	snapshot := f.live.Load()
+	for _, in := range snapshot.VisibleTo(caller) {
 		for _, t := range in.Tools {
 			if lists&tool.ToolList == 0 || !exposed(caller, t) {
 				continue
 			}
-			definition := listable(t.Definition())
+			definition := Listable(t.Definition())
 			if caller.Only == "" {
 				definition = definition.With("name", rawjson.String(snapshot.ListedName(t)))
 			}
@@ -43,20 +43,20 @@ func (g *Gateway) Offer(ctx context.Context, caller *tool.Caller, lists tool.Lis
 		}
 	}
 	if caller.Only == "" && lists&^tool.ToolList != 0 {
-		d := newDirectory(visible(snapshot, caller))
+		d := newDirectory(snapshot.VisibleTo(caller))
 		offer.Prompts.Items, offer.Resources.Items, offer.Templates.Items = d.prompts.items, d.resources.items, d.templates.items
 	}
 	return offer, nil
 }
 
 // CheckView says why a caller that is limited to one integration has nothing to connect to.
-func (g *Gateway) CheckView(caller *tool.Caller) error {
+func (f *Finder) CheckView(caller *tool.Caller) error {
 	if caller.Only == "" {
 		return nil
 	}
 	anyone := *caller
 	anyone.Only = ""
-	in, err := g.integration(&anyone, caller.Only)
+	in, err := f.integration(&anyone, caller.Only)
 	if err == nil && in.Name != caller.Only {
 		return tool.NoSuch("integration", caller.Only, []string{in.Name}, "")
 	}
@@ -64,8 +64,8 @@ func (g *Gateway) CheckView(caller *tool.Caller) error {
 }
 
 // ServerInfo returns how the upstream names itself if the caller is limited to one, and else nil.
-func (g *Gateway) ServerInfo(caller *tool.Caller) rawjson.Value {
-	if in := g.live.Load().Integration(caller.Only); in != nil {
+func (f *Finder) ServerInfo(caller *tool.Caller) rawjson.Value {
+	if in := f.live.Load().Integration(caller.Only); in != nil {
 		return in.Offers().ServerInfo
 	}
 	return nil
@@ -75,9 +75,9 @@ func (g *Gateway) ServerInfo(caller *tool.Caller) rawjson.Value {
 type Revision struct{ Integrations, Sum int }
 
 // Revision returns that of one list.
-func (g *Gateway) Revision(caller *tool.Caller, list tool.Lists) Revision {
+func (f *Finder) Revision(caller *tool.Caller, list tool.Lists) Revision {
 	var revision Revision
-	for _, in := range visible(g.live.Load(), caller) {
+	for _, in := range f.live.Load().VisibleTo(caller) {
 		if count := in.Revisions[list]; count > 0 {
 			revision = Revision{revision.Integrations + 1, revision.Sum + count}
 		}
@@ -85,8 +85,8 @@ func (g *Gateway) Revision(caller *tool.Caller, list tool.Lists) Revision {
 	return revision
 }
 
-// listable mends the faults in a definition for which strict clients refuse the whole list.
-func listable(definition rawjson.Object) rawjson.Object {
+// Listable mends the faults in a definition for which strict clients refuse the whole list.
+func Listable(definition rawjson.Object) rawjson.Object {
 	if input := definition.Object("inputSchema"); input.Text("type") != "object" {
 		definition = definition.With("inputSchema", input.With("type", rawjson.String("object")).Value())
 	}

@@ -1,4 +1,4 @@
-package gateway
+package finder
 
 import (
 	"context"
@@ -27,11 +27,11 @@ type firstListing struct {
 
 // listUnlisted lists those integrations that never were, and says which of them failed. One that
 // has been at it for longer than patience goes on in the background.
-func (g *Gateway) listUnlisted(ctx context.Context, caller *tool.Caller, integrations []*catalog.Integration, patience time.Duration) (failures []string) {
+func (f *Finder) listUnlisted(ctx context.Context, caller *tool.Caller, integrations []*catalog.Integration, patience time.Duration) (failures []string) {
 	listings := make([]*firstListing, len(integrations))
 	for i, in := range integrations {
 		if in.Listing == nil {
-			listings[i] = g.beginListing(context.WithoutCancel(ctx), caller, in)
+			listings[i] = f.beginListing(context.WithoutCancel(ctx), caller, in)
 		}
 	}
 	for i, listing := range listings {
@@ -47,26 +47,26 @@ func (g *Gateway) listUnlisted(ctx context.Context, caller *tool.Caller, integra
 	return failures
 }
 
-func (g *Gateway) beginListing(ctx context.Context, caller *tool.Caller, in *catalog.Integration) *firstListing {
+func (f *Finder) beginListing(ctx context.Context, caller *tool.Caller, in *catalog.Integration) *firstListing {
 	key := in.Name + " " + in.Fingerprint
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if listing := g.listings[key]; listing != nil {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if listing := f.listings[key]; listing != nil {
 		return listing
 	}
 	listing := &firstListing{began: make(chan struct{}), done: make(chan struct{})}
-	g.listings[key] = listing
+	f.listings[key] = listing
 	go func() {
-		g.slots <- struct{}{}
-		makeRoom := sync.OnceFunc(func() { <-g.slots })
+		f.slots <- struct{}{}
+		makeRoom := sync.OnceFunc(func() { <-f.slots })
 		defer makeRoom()
 		defer time.AfterFunc(slowListing, makeRoom).Stop()
 		listing.beganAt = time.Now()
 		close(listing.began)
-		_, listing.err = g.pool.List(ctx, in, caller)
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		delete(g.listings, key)
+		_, listing.err = f.pool.List(ctx, in, caller)
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		delete(f.listings, key)
 		close(listing.done)
 	}()
 	return listing

@@ -1,18 +1,22 @@
-package gateway
+package finder
 
 import (
+	"context"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/yosida95/uritemplate/v3"
 
+	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/search"
 	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
 // qualifier starts a URI that names its integration: "toolwell://<integration>/<its own URI>".
-// Any resource can be reached so; it is listed so if another integration has the same URI.
+// Any resource can be reached so; a resource is listed so if another integration has the same URI.
 const qualifier = "toolwell://"
 
 // directory is the prompts and resources of several integrations under one set of names.
@@ -23,13 +27,13 @@ type directory struct {
 
 type section struct {
 	items  []rawjson.Value
-	routes map[string]route
+	routes map[string]Route
 }
 
-// route leads to an integration, and gives its own name for a prompt or resource.
-type route struct {
-	in   *catalog.Integration
-	name string
+// Route leads to an integration, and gives the name that the integration has for a prompt or resource.
+type Route struct {
+	Integration *catalog.Integration
+	Name        string
 }
 
 func newDirectory(integrations []*catalog.Integration) *directory {
@@ -60,7 +64,7 @@ func allowedOf(in *catalog.Integration, list tool.List, field string) tool.List 
 
 func (s *section) add(in *catalog.Integration, list tool.List, field string, rename func(own string, taken bool) string) {
 	if s.routes == nil {
-		s.routes = map[string]route{}
+		s.routes = map[string]Route{}
 	}
 	for _, item := range list.Items {
 		fields := rawjson.Members(item)
@@ -70,13 +74,13 @@ func (s *section) add(in *catalog.Integration, list tool.List, field string, ren
 		if name != own {
 			item = fields.With(field, rawjson.String(name)).Value()
 		}
-		s.items, s.routes[name] = append(s.items, item), route{in, own}
+		s.items, s.routes[name] = append(s.items, item), Route{in, own}
 	}
 }
 
 // resource finds the integration that a URI belongs to. One that is not listed, such as a link in a
 // tool's result, goes by template, else by scheme, else to the only integration with resources.
-func (d *directory) resource(uri string) (route, bool) {
+func (d *directory) resource(uri string) (Route, bool) {
 	if listed, ok := d.resources.routes[uri]; ok {
 		return listed, true
 	}
@@ -87,7 +91,7 @@ func (d *directory) resource(uri string) (route, bool) {
 	var withResources, sameScheme []*catalog.Integration
 	for _, in := range d.integrations {
 		if own, ok := strings.CutPrefix(uri, qualifier+in.Name+"/"); ok {
-			return route{in, own}, true
+			return Route{in, own}, true
 		}
 		if !in.Declares("resources") {
 			continue
@@ -97,7 +101,7 @@ func (d *directory) resource(uri string) (route, bool) {
 		for _, item := range in.Offers().Templates.Items {
 			pattern := rawjson.Members(item).Text("uriTemplate")
 			if template, err := uritemplate.New(pattern); err == nil && template.Regexp().MatchString(uri) {
-				return route{in, uri}, true
+				return Route{in, uri}, true
 			}
 			uses = uses || strings.HasPrefix(pattern, scheme+":")
 		}
@@ -110,8 +114,29 @@ func (d *directory) resource(uri string) (route, bool) {
 	}
 	for _, candidates := range [][]*catalog.Integration{sameScheme, withResources} {
 		if len(candidates) == 1 {
-			return route{candidates[0], uri}, true
+			return Route{candidates[0], uri}, true
 		}
 	}
-	return route{}, false
+	return Route{}, false
+}
+
+// Locate finds a prompt if field is "name", and a resource if field is "uri".
+func (f *Finder) Locate(ctx context.Context, caller *tool.Caller, field, name string) (Route, error) {
+	if caller.Only != "" {
+		in, err := f.listed(ctx, caller, caller.Only)
+		return Route{in, name}, err
+	}
+	d := newDirectory(f.live.Load().VisibleTo(caller))
+	if field == "name" {
+		if to, ok := d.prompts.routes[name]; ok {
+			return to, nil
+		}
+		return Route{}, tool.NoSuch("prompt", name, search.Nearest(name, slices.Values(slices.Sorted(maps.Keys(d.prompts.routes))), 3), "list the prompts")
+	}
+	if to, ok := d.resource(name); ok {
+		return to, nil
+	}
+	failure := tool.Errorf(tool.NotFound, "unknown resource %.200q; list the resources, or name its integration as %sINTEGRATION/URI", name, qualifier)
+	failure.RPC = mcpwire.NewError(mcpwire.CodeResourceNotFound, failure.Message, rawjson.Object{{Name: "uri", Value: rawjson.String(name)}}.Value())
+	return Route{}, failure
 }

@@ -1,7 +1,6 @@
-package gateway
+package embed
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,78 +9,79 @@ import (
 	"time"
 
 	"github.com/toolwell/toolwell/internal/protocol/llm"
-	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
 const (
 	textsAtOnce   = 32
 	vectorsAtOnce = 500
-	// maxRefusals is how many lone texts in a row may fail before the endpoint is blamed, not they.
+	// maxRefusals is how many lone texts in a row may fail before the endpoint is taken to be broken.
 	maxRefusals = 3
 	// embeddingPause follows a failure to embed tools.
 	embeddingPause = 10 * time.Second
 	maxVectorCache = 128 << 20
 )
 
-// toolVectors holds those of the catalog.
+// toolVectors holds the vectors of the catalog's tools.
 type toolVectors struct {
-	shelves sync.Map // a shelf for each *catalog.Integration
+	byKey   sync.Map // of *collectionVectors
 	filling atomic.Pointer[task]
 }
 
-// shelf has a place for the vector of each of an integration's tools.
-type shelf []atomic.Pointer[llm.Vector]
+// slots has a place for the vector of each of a collection's tools.
+type slots []atomic.Pointer[llm.Vector]
 
-// embedding gets the vectors of the tools that one caller may reach. No other tool's text is sent.
+type collectionVectors struct {
+	slots    slots
+	outdated func() bool
+}
+
+// embedding gets the vectors of the tools that one caller may reach.
 type embedding struct {
 	*space
-	embedder *embedder
-	live     *catalog.Live
-	caller   *tool.Caller
-	// like is a query's vector. One of another size is from an earlier model of the same name.
+	embedder *Embedder
+	// like is a query's vector. A vector of another size is from an earlier model of the same name.
 	like *llm.Vector
 }
 
 // gap is a tool without a vector.
 type gap struct {
-	tool  *catalog.Tool
-	place *atomic.Pointer[llm.Vector]
+	collection *Collection
+	index      int
+	place      *atomic.Pointer[llm.Vector]
 }
 
-func (g gap) text() string {
-	return embeddedText(fmt.Sprintf("%s %s: %s", g.tool.Integration.Name, g.tool.Name, cmp.Or(g.tool.Description, g.tool.Title)))
-}
+func (g gap) text() string { return embeddedText(g.collection.Text(g.index)) }
 
-// vectors returns a shelf for each integration. It has any gaps filled in the background, and warns
-// of those that are still there when time is up.
-func (e embedding) vectors(ctx context.Context, integrations []*catalog.Integration) (shelves []shelf, warning string) {
+// vectors returns the slots of each collection. It has any gaps filled in the background, and warns
+// of the gaps that remain when time is up.
+func (e embedding) vectors(ctx context.Context, collections []Collection) (all []slots, warning string) {
 	var gaps []gap
-	for _, in := range integrations {
-		known, ok := e.tools.shelves.Load(in)
+	for _, c := range collections {
+		known, ok := e.tools.byKey.Load(c.Key)
 		if !ok {
-			known, _ = e.tools.shelves.LoadOrStore(in, make(shelf, len(in.Tools)))
+			known, _ = e.tools.byKey.LoadOrStore(c.Key, &collectionVectors{make(slots, c.Size), c.Outdated})
 		}
-		places := known.(shelf)
-		shelves = append(shelves, places)
-		for i, t := range in.Tools {
-			if !places[i].Load().Matches(e.like) && exposed(e.caller, t) {
-				gaps = append(gaps, gap{t, &places[i]})
+		places := known.(*collectionVectors).slots
+		all = append(all, places)
+		for i := range places {
+			if !places[i].Load().Matches(e.like) && c.Allowed(i) {
+				gaps = append(gaps, gap{&c, i, &places[i]})
 			}
 		}
 	}
 	if len(gaps) == 0 {
-		return shelves, ""
+		return all, ""
 	}
 	filling := e.startFilling(gaps)
 	done := filling.wait(ctx, embeddingPatience)
 	switch left := len(e.unfilled(gaps)); {
 	case left == 0:
-		return shelves, ""
+		return all, ""
 	case done && filling.err != nil:
-		return shelves, fmt.Sprintf("embeddings: %v. %d of the tools were ranked without them", filling.err, left)
+		return all, fmt.Sprintf("embeddings: %v. %d of the tools were ranked without them", filling.err, left)
 	default:
-		return shelves, fmt.Sprintf("embeddings: %d of the tools are still being embedded, and were ranked without them", left)
+		return all, fmt.Sprintf("embeddings: %d of the tools are still being embedded, and were ranked without them", left)
 	}
 }
 
@@ -103,29 +103,29 @@ func (e embedding) startFilling(gaps []gap) *task {
 		return e.tools.filling.Load()
 	}
 	go func() {
-		e.dropOldShelves()
+		e.dropOutdated()
 		e.load(gaps)
 		next.end(e.request(e.unfilled(gaps)))
 	}()
 	return next
 }
 
-func (e embedding) dropOldShelves() {
-	for key := range e.tools.shelves.Range {
-		if in := key.(*catalog.Integration); e.live.Load().Integration(in.Name) != in {
-			e.tools.shelves.Delete(in)
+func (e embedding) dropOutdated() {
+	for key, known := range e.tools.byKey.Range {
+		if known.(*collectionVectors).outdated() {
+			e.tools.byKey.Delete(key)
 		}
 	}
 }
 
-// load fills gaps from the cache. Like every use of it, it can fail without harm.
+// load fills gaps from the cache. A cache that fails only costs requests.
 func (e embedding) load(gaps []gap) {
 	for batch := range slices.Chunk(gaps, vectorsAtOnce) {
 		ids := make([]string, len(batch))
 		for i, g := range batch {
 			ids[i] = e.id(g.text())
 		}
-		cached, _ := e.embedder.store.Vectors(e.background, ids)
+		cached, _ := e.embedder.cache.Vectors(e.background, ids)
 		for i, g := range batch {
 			if bytes := cached[ids[i]]; bytes != nil {
 				g.place.Store(llm.NewVector(bytes))
@@ -140,7 +140,7 @@ func (e embedding) request(gaps []gap) (failure error) {
 	if len(gaps) == 0 {
 		return nil
 	}
-	defer e.embedder.store.TrimVectors(e.background, maxVectorCache) //nolint:errcheck // The next one makes up for it.
+	defer e.embedder.cache.TrimVectors(e.background, maxVectorCache) //nolint:errcheck // The next trim makes up for it.
 	for size, refusals := textsAtOnce, 0; len(gaps) > 0 && refusals < maxRefusals; {
 		batch := gaps[:min(size, len(gaps))]
 		switch err := e.requestBatch(batch); {
@@ -157,14 +157,13 @@ func (e embedding) request(gaps []gap) (failure error) {
 
 // requestBatch looks at the settings and the policy afresh, since a large catalog takes minutes.
 func (e embedding) requestBatch(batch []gap) error {
-	snapshot := e.live.Load()
-	if e.embedder.follow(snapshot) != e.space {
+	if e.embedder.currentSpace() != e.space {
 		return nil
 	}
 	var wanted []gap
 	var texts []string
 	for _, g := range batch {
-		if t := snapshot.Tool(g.tool.Path); t != nil && exposed(e.caller, t) {
+		if g.collection.Allowed(g.index) {
 			wanted, texts = append(wanted, g), append(texts, g.text())
 		}
 	}
@@ -183,7 +182,7 @@ func (e embedding) requestBatch(batch []gap) error {
 		}
 		byID[e.id(texts[i])] = vector.Bytes
 	}
-	_ = e.embedder.store.PutVectors(e.background, byID)
+	_ = e.embedder.cache.PutVectors(e.background, byID)
 	for i, g := range wanted {
 		g.place.Store(vectors[i])
 	}

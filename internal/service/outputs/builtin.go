@@ -1,4 +1,4 @@
-package gateway
+package outputs
 
 import (
 	"cmp"
@@ -10,10 +10,10 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// builtin is a tool of the integration "output". None of them is listed.
-type builtin struct {
+// Builtin is a tool of the integration "output". None of them is listed.
+type Builtin struct {
 	name, description string
-	// parameters and required are those beside "id", as parts of a schema.
+	// parameters and required are the fields beside "id", as parts of a schema.
 	parameters, required string
 	run                  func(outputCall) (rawjson.Value, error)
 }
@@ -37,8 +37,9 @@ type outputCall struct {
 	shape   func(*shape.Spec) rawjson.Value
 }
 
-func builtins() []*builtin {
-	return []*builtin{
+// Builtins returns all the built-in tools.
+func Builtins() []*Builtin {
+	return []*Builtin{
 		{
 			name: "read", description: "Read a page of a saved output's text. Offsets count characters.",
 			parameters: `,"offset":{"type":"integer"},"length":{"type":"integer"},"all":{"type":"boolean"}`,
@@ -63,9 +64,14 @@ func builtins() []*builtin {
 	}
 }
 
-func (b *builtin) path() string { return tool.OutputIntegration + "_" + b.name }
+// Name returns the tool's name within its integration.
+func (b *Builtin) Name() string { return b.name }
 
-func (b *builtin) tool() *tool.Tool {
+// Path returns the tool's path.
+func (b *Builtin) Path() string { return tool.OutputIntegration + "_" + b.name }
+
+// Tool returns the tool's definition.
+func (b *Builtin) Tool() *tool.Tool {
 	return new(tool.Parse(rawjson.Object{
 		{Name: "name", Value: rawjson.String(b.name)},
 		{Name: "description", Value: rawjson.String(b.description)},
@@ -74,40 +80,44 @@ func (b *builtin) tool() *tool.Tool {
 	}.Value()))
 }
 
-func findBuiltin(caller *tool.Caller, ref string) *builtin {
+// FindBuiltin returns the built-in tool that ref names for a caller, or nil.
+func FindBuiltin(caller *tool.Caller, ref string) *Builtin {
 	if caller.Only != "" || !strings.HasPrefix(ref, tool.OutputIntegration) {
 		return nil
 	}
-	for _, b := range builtins() {
-		if ref == b.path() || ref == tool.OutputIntegration+"/"+b.name {
+	for _, b := range Builtins() {
+		if ref == b.Path() || ref == tool.OutputIntegration+"/"+b.name {
 			return b
 		}
 	}
 	return nil
 }
 
-func (g *Gateway) callBuiltin(ctx context.Context, caller *tool.Caller, b *builtin, call *Call) (tool.Result, error) {
+// KeepsToLimit reports whether the tool fits its own reply to the output limit.
+func (b *Builtin) KeepsToLimit() bool { return b.name != "get" }
+
+// Run runs a built-in tool. whole says that its caller is exempt from the output limit.
+func (o *Outputs) Run(ctx context.Context, caller *tool.Caller, b *Builtin, arguments rawjson.Value, whole bool) (tool.Result, error) {
 	var c outputCall
-	err := tool.Decode(call.Params.Get("arguments"), &c)
+	err := tool.Decode(arguments, &c)
 	if err == nil && c.ID == "" {
-		err = tool.Errorf(tool.Invalid, "%s needs the id of a saved output", b.path())
+		err = tool.Errorf(tool.Invalid, "%s needs the id of a saved output", b.Path())
 	}
 	if err == nil {
-		c.content, err = g.load(ctx, caller, c.ID)
+		c.content, err = o.load(ctx, caller, c.ID)
 	}
 	if err != nil {
 		return tool.Result{}, err
 	}
-	// What a snippet gets is not limited, but it is likely to be returned.
-	c.fits = func(reply rawjson.Value) bool { return call.Whole && (c.All || c.Length > 0) || g.Fits(caller, reply) }
+	// A snippet is exempt, but is likely to return the reply, so only a size that it asked for may pass the limit.
+	c.fits = func(reply rawjson.Value) bool { return whole && (c.All || c.Length > 0) || o.Fits(caller, reply) }
 	c.shape = func(spec *shape.Spec) rawjson.Value {
-		return g.shaped(ctx, caller, Call{Shape: spec, Whole: call.Whole}, c.content, tool.NewOutputRef(c.ID, c.content.Plain()), nil)
+		return o.shaped(ctx, caller, Delivery{Shape: spec, Whole: whole}, c.content, tool.NewOutputRef(c.ID, c.content.Plain()), nil)
 	}
 	reply, err := b.run(c)
 	if err != nil {
 		return tool.Result{}, tool.Errorf(tool.Invalid, "%v", err)
 	}
-	call.Whole = call.Whole || b.name != "get" // the others keep to the limit themselves
 	return tool.NewResult(string(reply)), nil
 }
 
@@ -123,7 +133,8 @@ func readOutput(c outputCall) (rawjson.Value, error) {
 			return nil, err
 		}
 		reply := rawjson.Marshal(page)
-		if length = (page.NextOffset - page.Offset) * 3 / 4; c.fits(reply) || length < 1 {
+		length = (page.NextOffset - page.Offset) * 3 / 4
+		if c.fits(reply) || length < 1 {
 			return reply, nil
 		}
 	}
@@ -145,4 +156,16 @@ func shapeOutput(c outputCall) (rawjson.Value, error) {
 		return nil, cmp.Or(err, error(tool.Errorf(tool.Invalid, "give at least one of want, where and limit")))
 	}
 	return c.shape(spec), nil
+}
+
+// ModelTools returns the built-in tools that a model can use without a snippet, under their paths.
+func ModelTools() (tools []*tool.Tool) {
+	for _, b := range Builtins() {
+		if b.KeepsToLimit() {
+			t := b.Tool()
+			t.Name = b.Path()
+			tools = append(tools, t)
+		}
+	}
+	return tools
 }

@@ -1,4 +1,6 @@
-package gateway
+// Package outputs keeps results within the output limit: it saves a result that is too large, cuts one
+// down on request, and has the built-in tools that read what was saved.
+package outputs
 
 import (
 	"context"
@@ -10,49 +12,77 @@ import (
 
 	"github.com/toolwell/toolwell/internal/payload/shape"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/store"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
+// Outputs are the saved results of one workspace.
+type Outputs struct {
+	live  *catalog.Live
+	store *store.Workspace
+}
+
+// New returns a workspace's outputs.
+func New(live *catalog.Live, stored *store.Workspace) *Outputs {
+	return &Outputs{live: live, store: stored}
+}
+
+// Delivery says how much of a result its caller wants.
+type Delivery struct {
+	// Shape, if set, cuts the result down.
+	Shape *shape.Spec
+	// Whole exempts the result from the output limit.
+	Whole bool
+}
+
+// Limit returns a caller's output limit in characters, or 0 for none.
+func (o *Outputs) Limit(caller *tool.Caller) int {
+	if caller.OutputLimit != nil {
+		return *caller.OutputLimit
+	}
+	return o.live.Load().Settings.OutputLimit
+}
+
 // Fits reports whether a text is within a caller's output limit.
-func (g *Gateway) Fits(caller *tool.Caller, text []byte) bool {
-	limit := g.Settings(caller).OutputLimit
+func (o *Outputs) Fits(caller *tool.Caller, text []byte) bool {
+	limit := o.Limit(caller)
 	return limit == 0 || len(text) <= limit || utf8.RuneCount(text) <= limit
 }
 
-// deliver shapes a result or holds it to the output limit, as the call asks.
-func (g *Gateway) deliver(ctx context.Context, caller *tool.Caller, call Call, result tool.Result) tool.Outcome {
+// Deliver shapes a result or holds it to the output limit.
+func (o *Outputs) Deliver(ctx context.Context, caller *tool.Caller, delivery Delivery, result tool.Result) tool.Outcome {
 	switch {
-	case call.Shape != nil && !result.IsError():
-		content := g.contentOf(caller, result)
-		source, err := g.save(ctx, caller, content)
-		return tool.Outcome{Result: inPlaceOf(result, g.shaped(ctx, caller, call, content, source, err), content.Media)}
-	case call.Whole:
+	case delivery.Shape != nil && !result.IsError():
+		content := o.contentOf(caller, result)
+		source, err := o.Save(ctx, caller, content)
+		return tool.Outcome{Result: inPlaceOf(result, o.shaped(ctx, caller, delivery, content, source, err), content.Media)}
+	case delivery.Whole:
 		return tool.Outcome{Result: result}
 	}
-	return g.Trim(ctx, caller, result)
+	return o.Trim(ctx, caller, result)
 }
 
 // Trim saves a result that is over the output limit, and gives a notice in its place. Media stays.
-func (g *Gateway) Trim(ctx context.Context, caller *tool.Caller, result tool.Result) tool.Outcome {
-	if g.Fits(caller, result.Get("content")) && g.Fits(caller, result.Get("structuredContent")) {
+func (o *Outputs) Trim(ctx context.Context, caller *tool.Caller, result tool.Result) tool.Outcome {
+	if o.Fits(caller, result.Get("content")) && o.Fits(caller, result.Get("structuredContent")) {
 		return tool.Outcome{Result: result}
 	}
-	content := g.contentOf(caller, result)
-	if g.Fits(caller, []byte(content.Text)) && g.Fits(caller, content.Structured) {
+	content := o.contentOf(caller, result)
+	if o.Fits(caller, []byte(content.Text)) && o.Fits(caller, content.Structured) {
 		return tool.Outcome{Result: result}
 	}
-	source, err := g.save(ctx, caller, content)
+	source, err := o.Save(ctx, caller, content)
 	if err != nil {
 		return tool.Outcome{Result: result} // too large is better than lost
 	}
-	notice := shape.Notice(source.ID, content.Plain(), content.Value(), howToGoOn(caller.Face, source.ID))
+	notice := shape.Notice(source.ID, content.Plain(), content.Value(), NextStep(caller.Face, source.ID))
 	return tool.Outcome{Result: inPlaceOf(result, notice, content.Media), Saved: true}
 }
 
 // contentOf takes a result apart. Blocks that a model reads as text, such as a file embedded as a
 // resource, count as its text if they take it over the limit: they must not slip by as media.
-func (g *Gateway) contentOf(caller *tool.Caller, result tool.Result) tool.Content {
+func (o *Outputs) contentOf(caller *tool.Caller, result tool.Result) tool.Content {
 	content := result.Content()
 	if len(content.Media) == 0 {
 		return content
@@ -79,7 +109,8 @@ func (g *Gateway) contentOf(caller *tool.Caller, result tool.Result) tool.Conten
 			folded.Media = append(folded.Media, block)
 		}
 	}
-	if folded.Text = strings.Join(parts, "\n"); len(folded.Media) == len(content.Media) || g.Fits(caller, []byte(folded.Text)) {
+	folded.Text = strings.Join(parts, "\n")
+	if len(folded.Media) == len(content.Media) || o.Fits(caller, []byte(folded.Text)) {
 		return content
 	}
 	return folded
@@ -90,7 +121,8 @@ func inPlaceOf(result tool.Result, text rawjson.Value, media []rawjson.Value) to
 	return tool.NewResult(string(text), media...).AsError(result.IsError()).WithHeaders(result.Headers())
 }
 
-func howToGoOn(face tool.Face, id string) string {
+// NextStep tells a caller how to read a saved output through its own face.
+func NextStep(face tool.Face, id string) string {
 	switch face {
 	case tool.FaceCLI:
 		return fmt.Sprintf("Too large, so it was saved. Go on with `toolwell output shape %[1]s --want SHAPE --where WORDS --limit N`, "+
@@ -107,18 +139,19 @@ func howToGoOn(face tool.Face, id string) string {
 	}
 }
 
-func (g *Gateway) save(ctx context.Context, caller *tool.Caller, content tool.Content) (tool.OutputRef, error) {
+// Save keeps a result for its caller, under an id made from its content.
+func (o *Outputs) Save(ctx context.Context, caller *tool.Caller, content tool.Content) (tool.OutputRef, error) {
 	output := store.Output{Text: []byte(content.Text), Structured: content.Structured}
 	hash := sha256.New()
 	hash.Write(output.Text)
 	hash.Write([]byte{0})
 	hash.Write(output.Structured)
 	output.ID = hex.EncodeToString(hash.Sum(nil)[:8])
-	return tool.NewOutputRef(output.ID, content.Plain()), g.store.PutOutput(ctx, caller.Name, output)
+	return tool.NewOutputRef(output.ID, content.Plain()), o.store.PutOutput(ctx, caller.Name, output)
 }
 
-func (g *Gateway) load(ctx context.Context, caller *tool.Caller, id string) (tool.Content, error) {
-	output, err := g.store.Output(ctx, caller.Name, id)
+func (o *Outputs) load(ctx context.Context, caller *tool.Caller, id string) (tool.Content, error) {
+	output, err := o.store.Output(ctx, caller.Name, id)
 	if err != nil {
 		return tool.Content{}, err
 	}
@@ -129,22 +162,23 @@ func (g *Gateway) load(ctx context.Context, caller *tool.Caller, id string) (too
 }
 
 // shaped cuts a result down to {data, meta, source}. saveErr says why the whole could not be saved.
-func (g *Gateway) shaped(ctx context.Context, caller *tool.Caller, call Call, content tool.Content, source tool.OutputRef, saveErr error) rawjson.Value {
+func (o *Outputs) shaped(ctx context.Context, caller *tool.Caller, delivery Delivery, content tool.Content, source tool.OutputRef, saveErr error) rawjson.Value {
 	var envelope struct {
 		Data          rawjson.Value   `json:"data,omitzero"`
 		ShapedPayload *tool.OutputRef `json:"shapedPayload,omitzero"`
 		Meta          shape.Meta      `json:"meta"`
 		Source        *tool.OutputRef `json:"source,omitzero"`
 	}
-	envelope.Data, envelope.Meta = call.Shape.Apply(content.Value())
-	if envelope.Source = &source; saveErr != nil {
-		envelope.Source = nil
+	envelope.Data, envelope.Meta = delivery.Shape.Apply(content.Value())
+	if saveErr == nil {
+		envelope.Source = &source
+	} else {
 		envelope.Meta.Notes = append(envelope.Meta.Notes, "The whole result could not be saved: "+saveErr.Error())
 	}
-	if !call.Whole && !g.Fits(caller, envelope.Data) {
-		if saved, err := g.save(ctx, caller, tool.Content{Structured: envelope.Data}); err == nil {
+	if !delivery.Whole && !o.Fits(caller, envelope.Data) {
+		if saved, err := o.Save(ctx, caller, tool.Content{Structured: envelope.Data}); err == nil {
 			envelope.Data, envelope.ShapedPayload = nil, &saved
-			envelope.Meta.Notes = append(envelope.Meta.Notes, howToGoOn(caller.Face, saved.ID))
+			envelope.Meta.Notes = append(envelope.Meta.Notes, NextStep(caller.Face, saved.ID))
 		}
 	}
 	return rawjson.Marshal(envelope)

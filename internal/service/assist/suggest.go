@@ -1,4 +1,4 @@
-package gateway
+package assist
 
 import (
 	"cmp"
@@ -15,6 +15,7 @@ import (
 	"github.com/toolwell/toolwell/internal/payload/validate"
 	"github.com/toolwell/toolwell/internal/protocol/llm"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/service/finder"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -36,21 +37,21 @@ const (
 type suggestion struct{ apitypes.Suggestion }
 
 // Suggest finds tools for a request. It calls none, and a model's failure is only a note.
-func (g *Gateway) Suggest(ctx context.Context, caller *tool.Caller, request string, limit int) (apitypes.Suggestion, error) {
+func (a *Assistant) Suggest(ctx context.Context, caller *tool.Caller, request string, limit int) (apitypes.Suggestion, error) {
 	switch {
 	case strings.TrimSpace(request) == "" || len(request) > maxRequestBytes:
 		return apitypes.Suggestion{}, tool.Errorf(tool.Invalid, "say what you want done, in at most %d KiB", maxRequestBytes>>10)
 	case limit < 0:
 		return apitypes.Suggestion{}, tool.Errorf(tool.Invalid, "limit is %d: give the number of candidates, 1 or more", limit)
 	}
-	found := g.Search(ctx, caller, apitypes.SearchQuery{Query: request, Limit: min(cmp.Or(limit, defaultCandidates), maxCandidates)})
+	found := a.Gateway.Finder.Search(ctx, caller, apitypes.SearchQuery{Query: request, Limit: min(cmp.Or(limit, defaultCandidates), maxCandidates)})
 	s := suggestion{apitypes.Suggestion{Request: request, Notes: found.Notes, RunBlockedBy: "no proposal"}}
-	snapshot := g.live.Load()
+	snapshot := a.Live.Load()
 	for _, hit := range found.Items {
 		if t := snapshot.Tool(hit.Path); t != nil {
 			s.Candidates = append(s.Candidates, apitypes.Candidate{
 				Path: hit.Path, Server: hit.Integration, Tool: hit.Tool, Description: cmp.Or(t.Description, t.Title),
-				InputSchema: listable(t.Definition()).Get("inputSchema"), Signature: hit.Signature, Annotations: t.Annotations,
+				InputSchema: finder.Listable(t.Definition()).Get("inputSchema"), Signature: hit.Signature, Annotations: t.Annotations,
 			})
 		}
 	}
@@ -65,7 +66,7 @@ func (g *Gateway) Suggest(ctx context.Context, caller *tool.Caller, request stri
 	default:
 		s.propose(ctx, snapshot.Model(snapshot.Settings.Model))
 	}
-	s.fit(func(text []byte) bool { return g.Fits(caller, text) })
+	s.fit(func(text []byte) bool { return a.Gateway.Outputs.Fits(caller, text) })
 	return s.Suggestion, nil
 }
 
@@ -86,7 +87,7 @@ func (s *suggestion) propose(ctx context.Context, chat llm.Endpoint) {
 		s.note("There is no proposal, since the model failed: %v", err)
 		return
 	}
-	words := tool.Abridge(answer.Text, briefLength)
+	words := tool.Abridge(answer.Text, finder.BriefLength)
 	if answer.Calls == nil {
 		s.note("The model proposed no call. It said: %q", words)
 	}
@@ -152,7 +153,7 @@ func (s *suggestion) fit(fits func([]byte) bool) {
 	full := slices.Clone(s.Candidates)
 	for i := range s.Candidates {
 		c := &s.Candidates[i]
-		c.InputSchema, c.Description = nil, tool.Abridge(c.Description, briefLength)
+		c.InputSchema, c.Description = nil, tool.Abridge(c.Description, finder.BriefLength)
 	}
 	s.note("A candidate with a signature had no room for its schema: `toolwell info PATH` prints it.")
 	allFit := true

@@ -1,9 +1,10 @@
-package gateway
+package finder
 
 import (
 	"context"
 
 	"github.com/toolwell/toolwell/internal/guard/policy"
+	"github.com/toolwell/toolwell/internal/service/outputs"
 	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/tool"
 )
@@ -49,29 +50,29 @@ func introduce(caller *tool.Caller, in *catalog.Integration) Integration {
 }
 
 // Integrations returns those that a caller may reach, by priority. It starts nothing.
-func (g *Gateway) Integrations(caller *tool.Caller) []Integration {
+func (f *Finder) Integrations(caller *tool.Caller) []Integration {
 	var all []Integration
-	for _, in := range visible(g.live.Load(), caller) {
+	for _, in := range f.live.Load().VisibleTo(caller) {
 		all = append(all, introduce(caller, in))
 	}
 	return all
 }
 
 // listed finds an integration, and starts it if its catalog is not known yet.
-func (g *Gateway) listed(ctx context.Context, caller *tool.Caller, name string) (*catalog.Integration, error) {
-	in, err := g.integration(caller, name)
+func (f *Finder) listed(ctx context.Context, caller *tool.Caller, name string) (*catalog.Integration, error) {
+	in, err := f.integration(caller, name)
 	if err != nil || in.Listing != nil {
 		return in, err
 	}
-	if err := g.pool.Start(ctx, in, caller, tool.Agent{}); err != nil {
+	if err := f.pool.Start(ctx, in, caller, tool.Agent{}); err != nil {
 		return nil, err
 	}
-	return g.integration(caller, name)
+	return f.integration(caller, name)
 }
 
 // DescribeIntegration returns an integration with its server's instructions.
-func (g *Gateway) DescribeIntegration(ctx context.Context, caller *tool.Caller, name string) (Integration, error) {
-	in, err := g.listed(ctx, caller, name)
+func (f *Finder) DescribeIntegration(ctx context.Context, caller *tool.Caller, name string) (Integration, error) {
+	in, err := f.listed(ctx, caller, name)
 	if err != nil {
 		return Integration{}, err
 	}
@@ -80,21 +81,21 @@ func (g *Gateway) DescribeIntegration(ctx context.Context, caller *tool.Caller, 
 
 // ToolsOf returns the exposed tools of one integration: all of them in their own order, or those
 // that match a query, best first.
-func (g *Gateway) ToolsOf(ctx context.Context, caller *tool.Caller, name, query string) ([]*tool.Tool, error) {
+func (f *Finder) ToolsOf(ctx context.Context, caller *tool.Caller, name, query string) ([]*tool.Tool, error) {
 	var tools []*tool.Tool
 	if name == tool.OutputIntegration {
-		for _, b := range builtins() {
-			tools = append(tools, b.tool())
+		for _, b := range outputs.Builtins() {
+			tools = append(tools, b.Tool())
 		}
 		return tools, nil
 	}
-	in, err := g.listed(ctx, caller, name)
+	in, err := f.listed(ctx, caller, name)
 	if err != nil {
 		return nil, err
 	}
 	candidates := in.Tools
 	if query != "" {
-		candidates, _, _ = g.rank(ctx, caller, []*catalog.Integration{in}, query, len(in.Tools))
+		candidates, _, _ = f.rank(ctx, caller, []*catalog.Integration{in}, query, len(in.Tools))
 	}
 	for _, t := range candidates {
 		if exposed(caller, t) {

@@ -1,4 +1,4 @@
-package gateway
+package finder
 
 import (
 	"cmp"
@@ -21,8 +21,8 @@ const (
 	noteBytes, minNoteBytes = 1200, 80
 	// nameBytes is what is left of a tool's own name if there is no room for it. Its path still calls it.
 	nameBytes = 40
-	// briefLength is the room for a description in brief.
-	briefLength = 200
+	// BriefLength is the room for a description in brief.
+	BriefLength = 200
 )
 
 // lineLength indexes lineBytes.
@@ -50,38 +50,38 @@ var shares = []struct {
 	description int
 }{
 	{maxHits, shortLine, 0}, {maxHits, 0, 60},
-	{3, usualLine, 0}, {3, 0, 110}, {1, longLine, 0}, {1, 0, briefLength},
-	{maxHits, mediumLine, 0}, {maxHits, 0, 110}, {maxHits, usualLine, 0}, {maxHits, 0, briefLength},
-	{3, longLine, 0}, {3, 0, 2 * briefLength},
+	{3, usualLine, 0}, {3, 0, 110}, {1, longLine, 0}, {1, 0, BriefLength},
+	{maxHits, mediumLine, 0}, {maxHits, 0, 110}, {maxHits, usualLine, 0}, {maxHits, 0, BriefLength},
+	{3, longLine, 0}, {3, 0, 2 * BriefLength},
 }
 
 // fill adds the hits to a reply, with as much of each as there is room for.
-func fill(f *apitypes.SearchResult, tools []*catalog.Tool, linesOf func(*catalog.Tool) *signatureLines, overhead int) {
-	abridgeNotes(f)
+func fill(found *apitypes.SearchResult, tools []*catalog.Tool, linesOf func(*catalog.Tool) *signatureLines, overhead int) {
+	abridgeNotes(found)
 	lines, summaries := make([]*signatureLines, len(tools)), make([]summary, len(tools))
 	for i, t := range tools {
 		lines[i], summaries[i] = linesOf(t), summarize(&t.Tool)
-		f.Items = append(f.Items, apitypes.Hit{Path: t.Path, Integration: t.Integration.Name, Tool: t.Name, Description: summaries[i].in(0), Signature: lines[i][bareLine]})
+		found.Items = append(found.Items, apitypes.Hit{Path: t.Path, Integration: t.Integration.Name, Tool: t.Name, Description: summaries[i].in(0), Signature: lines[i][bareLine]})
 	}
-	room := hitBytes*max(len(tools), defaultHits) - len(rawjson.Marshal(f)) - overhead
+	room := hitBytes*max(len(tools), defaultHits) - len(rawjson.Marshal(found)) - overhead
 	replace := func(field *string, text string) {
 		if more := encodedLength(text) - encodedLength(*field); more <= max(room, 0) {
 			*field, room = text, room-more
 		}
 	}
-	for i := len(f.Items) - 1; i >= 0 && room < 0; i-- {
-		if name := &f.Items[i].Tool; encodedLength(*name) > hitBytes {
+	for i := len(found.Items) - 1; i >= 0 && room < 0; i-- {
+		if name := &found.Items[i].Tool; encodedLength(*name) > hitBytes {
 			replace(name, within(*name, nameBytes))
 		}
 	}
-	for i := len(f.Items) - 1; i >= 0 && room < 0; i-- {
-		replace(&f.Items[i].Tool, within(f.Items[i].Tool, nameBytes))
+	for i := len(found.Items) - 1; i >= 0 && room < 0; i-- {
+		replace(&found.Items[i].Tool, within(found.Items[i].Tool, nameBytes))
 	}
 	for _, share := range shares {
-		for i := range f.Items[:min(share.hits, len(tools))] {
-			field, text := &f.Items[i].Signature, lines[i][share.line]
+		for i := range found.Items[:min(share.hits, len(tools))] {
+			field, text := &found.Items[i].Signature, lines[i][share.line]
 			if share.description > 0 {
-				field, text = &f.Items[i].Description, summaries[i].in(share.description)
+				field, text = &found.Items[i].Description, summaries[i].in(share.description)
 			}
 			if len(text) > len(*field) || strings.Contains(*field, "…") && !strings.Contains(text, "…") {
 				replace(field, text)
@@ -91,14 +91,14 @@ func fill(f *apitypes.SearchResult, tools []*catalog.Tool, linesOf func(*catalog
 }
 
 // abridgeNotes shortens the longest notes first.
-func abridgeNotes(f *apitypes.SearchResult) {
+func abridgeNotes(found *apitypes.SearchResult) {
 	each, room := noteBytes, noteBytes
-	for i, note := range slices.SortedFunc(slices.Values(f.Notes), func(a, b string) int { return len(a) - len(b) }) {
-		each = max(room/(len(f.Notes)-i), minNoteBytes)
+	for i, note := range slices.SortedFunc(slices.Values(found.Notes), func(a, b string) int { return len(a) - len(b) }) {
+		each = max(room/(len(found.Notes)-i), minNoteBytes)
 		room -= min(encodedLength(note), each)
 	}
-	for i, note := range f.Notes {
-		f.Notes[i] = within(note, each)
+	for i, note := range found.Notes {
+		found.Notes[i] = within(note, each)
 	}
 }
 
@@ -110,13 +110,13 @@ var markup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(
 
 func summarize(t *tool.Tool) summary {
 	oneLine := func(text string) string { return strings.Join(strings.Fields(text), " ") }
-	text := tool.Abridge(cmp.Or(t.Description, t.Title), 10*briefLength)
+	text := tool.Abridge(cmp.Or(t.Description, t.Title), 10*BriefLength)
 	s := summary{whole: oneLine(text)}
 	if s.gist = s.whole; strings.Contains(text, "](") || strings.Contains(text, "> ") {
 		s.gist = cmp.Or(oneLine(markup().ReplaceAllString(text, "$1")), s.whole)
 	}
 	// The title of an API's operation sums it up, where its description may open with anything.
-	if title := strings.TrimSuffix(oneLine(tool.Abridge(t.Title, briefLength)), "."); t.Document != nil && !strings.HasPrefix(s.gist, title) {
+	if title := strings.TrimSuffix(oneLine(tool.Abridge(t.Title, BriefLength)), "."); t.Document != nil && !strings.HasPrefix(s.gist, title) {
 		s.gist = title + ". " + s.gist
 	}
 	return s

@@ -1,0 +1,20 @@
+// Package assist puts a language model to work with the gateway's tools: it readies an LLMClient for a
+// prompt, and has a model draft a call. It reaches tools only through the gateway.
+package assist
+
+import (
+	"github.com/toolwell/toolwell/internal/service/gateway"
+	"github.com/toolwell/toolwell/internal/state/audit"
+	"github.com/toolwell/toolwell/internal/state/catalog"
+	"github.com/toolwell/toolwell/internal/store"
+	"github.com/toolwell/toolwell/internal/upstream/pool"
+)
+
+// Assistant serves one workspace.
+type Assistant struct {
+	Gateway *gateway.Gateway
+	Live    *catalog.Live
+	Pool    *pool.Pool
+	Store   *store.Workspace
+	Audit   *audit.Log
+}
