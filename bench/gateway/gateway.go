@@ -28,7 +28,7 @@ type gateway struct {
 	// Server runs throughout, and listens at {port}. The commands of Setup run once it does.
 	Server []string   `json:"server"`
 	Setup  [][]string `json:"setup"`
-	// Stdio and URL are how agents connect. Stdio may be a front for Server.
+	// Stdio and URL are how agents connect. Stdio may be a relay to Server.
 	Stdio []string `json:"stdio"`
 	URL   string   `json:"url"`
 	// Token is a command that prints the bearer token.
@@ -149,9 +149,9 @@ func (r *running) connect(url string) (l link, err error) {
 		l.Client, err = load.HTTP(r.fill.Replace(url), r.token)
 		return l, err
 	}
-	front := r.command(r.Stdio)
-	l.processes = append(l.processes, front)
-	l.Client, err = load.Stdio(front)
+	stdio := r.command(r.Stdio)
+	l.processes = append(l.processes, stdio)
+	l.Client, err = load.Stdio(stdio)
 	return l, err
 }
 

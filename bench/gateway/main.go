@@ -29,6 +29,9 @@ var (
 	idle   = flag.Duration("idle", 15*time.Second, "how long they rest before idle memory and CPU are read")
 )
 
+// directName is the column of the upstream without a gateway.
+const directName = "direct"
+
 func main() {
 	flag.Parse()
 	rig.Main(run)
@@ -59,7 +62,7 @@ func run(ctx context.Context, r *rig.Rig) error {
 	}
 	direct := []string{upstream, "-tools", "{tools}"}
 	ours := toolwell("toolwell", r.Program, 1)
-	gateways := []gateway{{Name: "direct", Stdio: direct}, ours, toolwell("1,000 rules", r.Program, 1000), {
+	gateways := []gateway{{Name: directName, Stdio: direct}, ours, toolwell("1,000 rules", r.Program, 1000), {
 		Name: "sdk proxy", Stdio: append([]string{proxy}, direct...),
 		Server: append([]string{proxy, "-listen", "127.0.0.1:{port}"}, direct...), URL: "http://127.0.0.1:{port}",
 	}}

@@ -37,6 +37,9 @@ func (r *running) rows(l link, size int) func() error {
 	return l.call(fmt.Sprintf(`{"name":"%srows","arguments":{"bytes":%d}}`, r.Prefix, size), "nothing came back", size)
 }
 
+// deferredWork is waited for before CPU is read, so that work such as the audit log's counts too.
+const deferredWork = 250 * time.Millisecond
+
 // A measurement adds a sample to the table each time that it runs.
 type measurement func() error
 
@@ -47,7 +50,7 @@ func (b *bench) load(row string, r *running, l link, callers int, call func() er
 		if err != nil {
 			return fmt.Errorf("%s, %s: %w", r.Name, row, err)
 		}
-		time.Sleep(250 * time.Millisecond) // work that it put off, such as the audit log, counts too
+		time.Sleep(deferredWork)
 		if l.processes != nil {
 			b.add(row+": CPU ms", r.Name, load.Milliseconds(l.cpu()-before)/float64(len(times)))
 		}
@@ -57,6 +60,43 @@ func (b *bench) load(row string, r *running, l link, callers int, call func() er
 			b.add(row+": a second", r.Name, rate)
 		}
 		return b.ctx.Err()
+	}
+}
+
+var transports = []string{"stdio", "HTTP"}
+
+func pacedRow(transport, figure string) string {
+	return transport + ", small, 100 to 500 ms apart: " + figure
+}
+
+// paced makes calls as an agent does. Between them threads go to sleep and caches go cold.
+func (b *bench) paced(transport string, r *running, l link) error {
+	const calls = 5
+	before, echo := l.cpu(), r.echo(l)
+	for i := range time.Duration(calls) {
+		time.Sleep((i + 1) * 100 * time.Millisecond)
+		began := time.Now()
+		if err := echo(); err != nil {
+			return fmt.Errorf("%s over %s: %w", r.Name, transport, err)
+		}
+		b.add(pacedRow(transport, "p50 ms"), r.Name, load.Milliseconds(time.Since(began)))
+	}
+	time.Sleep(deferredWork)
+	if l.processes != nil {
+		b.add(pacedRow(transport, "CPU ms"), r.Name, load.Milliseconds(l.cpu()-before)/calls)
+	}
+	return b.ctx.Err()
+}
+
+// addedLatency is what a paced call takes beyond a direct one.
+func (b *bench) addedLatency(all []*running) {
+	base, _ := b.median(pacedRow("stdio", "p50 ms"), directName)
+	for _, transport := range transports {
+		for _, r := range all {
+			if latency, ok := b.median(pacedRow(transport, "p50 ms"), r.Name); ok && r.Name != directName {
+				b.add(pacedRow(transport, "added ms"), r.Name, latency-base)
+			}
+		}
 	}
 }
 
@@ -93,7 +133,7 @@ func (b *bench) calls(gateways []gateway) error {
 	}
 	b.rest("idle", all, links)
 	var turn []measurement
-	for _, transport := range []string{"stdio", "HTTP"} {
+	for _, transport := range transports {
 		for _, callers := range []int{1, 16} {
 			for _, r := range all {
 				if l, ok := links[r][transport]; ok {
@@ -105,8 +145,12 @@ func (b *bench) calls(gateways []gateway) error {
 	}
 	for _, r := range all {
 		if l, ok := links[r]["stdio"]; ok {
-			turn = append(turn, b.load("stdio, 1 at once, 100 kB", r, l, 1, r.rows(l, 1e5), false), func() error { return b.launch(r) },
-				b.load("stdio, small, 20 ms apart", r, l, 1, func() error { time.Sleep(20 * time.Millisecond); return r.echo(l)() }, false))
+			turn = append(turn, b.load("stdio, 1 at once, 100 kB", r, l, 1, r.rows(l, 1e5), false), func() error { return b.launch(r) })
+		}
+		for _, transport := range transports {
+			if l, ok := links[r][transport]; ok {
+				turn = append(turn, func() error { return b.paced(transport, r, l) })
+			}
 		}
 		if r.CLI != nil {
 			turn = append(turn, func() error { return b.cli(r, links[r]["HTTP"]) })
@@ -129,6 +173,7 @@ func (b *bench) calls(gateways []gateway) error {
 			}
 		}
 	}
+	b.addedLatency(all)
 	for _, r := range all {
 		b.add("peak memory: MiB", r.Name, max(links[r]["stdio"].mebibytes("VmHWM"), links[r]["HTTP"].mebibytes("VmHWM")))
 	}

@@ -30,6 +30,14 @@ func (t *table) add(row, column string, sample float64) {
 	t.samples[[2]string{row, column}] = append(t.samples[[2]string{row, column}], sample)
 }
 
+func (t *table) median(row, column string) (median float64, ok bool) {
+	samples := slices.Sorted(slices.Values(t.samples[[2]string{row, column}]))
+	if samples == nil {
+		return 0, false
+	}
+	return samples[len(samples)/2], true
+}
+
 // print gives each median to three digits.
 func (t *table) print() {
 	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
@@ -39,8 +47,8 @@ func (t *table) print() {
 		cells := []string{row}
 		for _, column := range t.columns {
 			cell := "-"
-			if samples := slices.Sorted(slices.Values(t.samples[[2]string{row, column}])); samples != nil {
-				rounded, _ := strconv.ParseFloat(fmt.Sprintf("%.3g", samples[len(samples)/2]), 64)
+			if median, ok := t.median(row, column); ok {
+				rounded, _ := strconv.ParseFloat(fmt.Sprintf("%.3g", median), 64)
 				cell = strconv.FormatFloat(rounded, 'f', -1, 64)
 			}
 			cells = append(cells, cell)
