@@ -12,7 +12,7 @@ import (
 // Home is the folder's absolute path.
 type Home string
 
-// Find returns TOOLWELL_HOME, or else ~/.toolwell. It makes nothing.
+// Find returns TOOLWELL_HOME, or else ~/.toolwell. It does not create the folder.
 func Find() (Home, error) {
 	dir := os.Getenv("TOOLWELL_HOME")
 	if dir == "" {
@@ -26,7 +26,7 @@ func Find() (Home, error) {
 	return Home(dir), err
 }
 
-// Make makes the folder if need be, and closes it to other users.
+// Make creates the folder if it is missing, and makes it private to the user.
 func (h Home) Make() error {
 	err := os.MkdirAll(h.Logs(), 0o700)
 	if err == nil {
@@ -52,12 +52,12 @@ func (h Home) Lock() string { return h.path("daemon.lock") }
 // Logs is the folder of logs.
 func (h Home) Logs() string { return h.path("logs") }
 
-// Cache is a folder of things that can be made again.
+// Cache is a folder whose files are safe to delete.
 func (h Home) Cache(name string) string { return h.path("cache", name) }
 
 const socketName = "daemon.sock"
 
-// Listen opens the daemon's socket. Only the holder of the lock may.
+// Listen opens the daemon's socket. The caller must hold the lock, since any old socket is removed.
 func (h Home) Listen() (listener net.Listener, err error) {
 	h.RemoveSocket()
 	err = h.withSocketPath(func(path string) error {
@@ -84,7 +84,8 @@ func (h Home) Dial(ctx context.Context) (conn net.Conn, err error) {
 	return conn, err
 }
 
-// withSocketPath gets round the limit of about 100 bytes on a socket's address with a short-lived link.
+// withSocketPath calls use with a path to the socket. A socket's address is limited to about 100 bytes,
+// so a longer path goes through a temporary symlink.
 func (h Home) withSocketPath(use func(path string) error) error {
 	const maxAddress = 100
 	if path := h.path(socketName); len(path) <= maxAddress {
@@ -102,7 +103,7 @@ func (h Home) withSocketPath(use func(path string) error) error {
 	return use(filepath.Join(link, socketName))
 }
 
-// WriteFile replaces a file in one step, so that a crash leaves the old or the new, never a part.
+// WriteFile replaces a file atomically, so that a crash leaves the old content or the new, never a part.
 func WriteFile(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err

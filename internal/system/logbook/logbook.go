@@ -22,7 +22,7 @@ const (
 // Daemon names the daemon's own log.
 const Daemon = ""
 
-// Own starts the lines of an integration's log that are Toolwell's, not the server's.
+// Own is the prefix of the lines that Toolwell itself, not the server, writes to an integration's log.
 const Own = "[toolwell] "
 
 // Book is a folder of logs.
@@ -30,7 +30,7 @@ type Book struct {
 	dir string
 
 	mu        sync.Mutex
-	followers map[chan string]string
+	followers map[chan string]string // the name of the log that each one follows
 }
 
 // New keeps logs in a folder that exists.
@@ -44,7 +44,7 @@ func (b *Book) File(name string) string {
 	return filepath.Join(b.dir, "integration-"+name+".log")
 }
 
-// Printable replaces the characters with which others' text could steer a terminal.
+// Printable replaces control characters, with which untrusted text could send commands to a terminal.
 func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
@@ -54,7 +54,7 @@ func Printable(text string) string {
 	}, text)
 }
 
-// Add appends a text, each line with the time. A log that cannot be written is no reason to fail.
+// Add appends text, with a timestamp on each line. Write errors are ignored, since logging must not fail a call.
 func (b *Book) Add(name, text string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -86,7 +86,7 @@ func (b *Book) Tail(ctx context.Context, name string, n int) ([]string, <-chan s
 	defer b.mu.Unlock()
 	var lines []string
 	for _, path := range []string{b.File(name) + ".1", b.File(name)} {
-		text, _ := os.ReadFile(path) // a log begins with its first line
+		text, _ := os.ReadFile(path) // a missing file is an empty log
 		for line := range strings.Lines(string(text)) {
 			lines = append(lines, strings.TrimSuffix(line, "\n"))
 		}

@@ -77,7 +77,7 @@ func (s Spec) candidates(isPath bool) []string {
 	return paths
 }
 
-// explainStart words the failure to run a program that is known to exist.
+// explainStart describes the failure to run a program that is known to exist.
 func explainStart(path string, err error) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

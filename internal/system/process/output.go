@@ -9,14 +9,14 @@ import (
 	"time"
 )
 
-// maxPipeSize is the most that a pipe can hold. More can come only from a writer that escaped.
+// maxPipeSize is the most that a pipe can hold. More can come only from a process that has left the tree.
 const maxPipeSize = 1 << 20
 
-// output reads a child's pipe, and after seal a copy of what was left in it.
+// output reads a child's pipe. After [output.detach] it reads a copy of what was left in the pipe.
 type output struct {
 	pipe *os.File
 
-	mu   sync.Mutex // held while reading, so that seal cannot reorder the bytes
+	mu   sync.Mutex // held while reading, so that detach cannot reorder the bytes
 	rest *bytes.Reader
 }
 
@@ -42,8 +42,8 @@ func (o *output) Close() error {
 	return nil
 }
 
-// seal frees the pipe without losing what it holds, and without waiting for a reader or a writer.
-func (o *output) seal() {
+// detach copies what the pipe still holds and closes it, without waiting for a reader or a writer.
+func (o *output) detach() {
 	_ = o.pipe.SetReadDeadline(time.Now()) // wakes a blocked Read
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -53,10 +53,10 @@ func (o *output) seal() {
 }
 
 func (o *output) drain() {
-	rest, _ := io.ReadAll(io.LimitReader(leftover{o.pipe}, maxPipeSize)) // any error is the end
+	rest, _ := io.ReadAll(io.LimitReader(pipeRemainder{o.pipe}, maxPipeSize)) // any error is the end
 	o.rest = bytes.NewReader(rest)
 	_ = o.pipe.Close()
 }
 
-// leftover reads what a pipe holds after the tree has ended, without waiting for more.
-type leftover struct{ pipe *os.File }
+// pipeRemainder reads what a pipe holds after the tree has ended, without waiting for more.
+type pipeRemainder struct{ pipe *os.File }

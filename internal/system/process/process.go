@@ -1,5 +1,5 @@
-// Package process runs child processes whose whole tree ends: when it is stopped, when the child
-// exits, and when this program is killed.
+// Package process runs a child process and makes sure that all its descendants end too: when the child
+// is stopped, when it exits, and when this program is killed.
 package process
 
 import (
@@ -24,14 +24,14 @@ type Spec struct {
 	Command string
 	Args    []string
 	Dir     string
-	// Env is the child's whole environment, as NAME=value. Of two with one name the last wins.
+	// Env is the child's whole environment, as NAME=value. If a name is repeated, the last value wins.
 	Env []string
 }
 
 // Process is a running child and its descendants. Its methods may be called concurrently.
 type Process struct {
 	Stdin io.WriteCloser
-	// Stdout and Stderr reach EOF once the tree has ended, whoever else holds their other ends.
+	// Stdout and Stderr reach EOF once the tree has ended, even if another process holds the write ends.
 	// What was written before can still be read, even after Stop. They need not be closed.
 	Stdout, Stderr io.ReadCloser
 
@@ -60,12 +60,13 @@ func Start(spec Spec) (*Process, error) {
 			// The full path lets a program such as a virtualenv's python find its own files.
 			Args:  append([]string{path}, spec.Args...),
 			Dir:   spec.Dir,
-			Env:   append([]string{}, spec.Env...), // nil would hand down ours
+			Env:   append([]string{}, spec.Env...), // with nil, the child would inherit our environment
 			Stdin: childIn, Stdout: childOut, Stderr: childErr,
 		},
 		stopping: make(chan struct{}), exited: make(chan struct{}), gone: make(chan struct{}),
 	}
-	if err = errors.Join(inErr, outErr, errErr); err == nil {
+	err = errors.Join(inErr, outErr, errErr)
+	if err == nil {
 		p.tree, err = startTree(p.cmd)
 	}
 	if err != nil {
@@ -83,7 +84,7 @@ func Start(spec Spec) (*Process, error) {
 		p.awaitExitOrStop()
 		p.endTree()
 		for _, o := range outputs {
-			o.seal()
+			o.detach()
 		}
 		close(p.gone)
 	}()
@@ -126,7 +127,7 @@ func (p *Process) awaitExitOrStop() {
 	case <-p.exited:
 	case <-p.stopping:
 		// Once the child has exited, nothing ties its descendants to it any more.
-		p.tree.survey()
+		p.tree.refresh()
 	}
 	_ = p.Stdin.Close()
 	select {
@@ -148,7 +149,7 @@ func (p *Process) endTree() {
 func (p *Process) awaitTree(limit time.Duration) {
 	deadline := time.Now().Add(limit)
 	for pause := time.Millisecond; time.Now().Before(deadline); pause = min(2*pause, 100*time.Millisecond) {
-		if p.hasExited() && p.tree.survey() == 0 {
+		if p.hasExited() && p.tree.refresh() == 0 {
 			return
 		}
 		time.Sleep(pause)

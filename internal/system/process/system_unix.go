@@ -11,8 +11,8 @@ import (
 // Detach makes cmd outlive the terminal that starts it.
 func Detach(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} }
 
-// Read goes around the runtime's poller, which would wait where the pipe itself says EAGAIN.
-func (l leftover) Read(p []byte) (n int, err error) {
+// Read bypasses the runtime's poller, which would wait for more data when the pipe is empty.
+func (l pipeRemainder) Read(p []byte) (n int, err error) {
 	raw, err := l.pipe.SyscallConn()
 	if err != nil {
 		return 0, err

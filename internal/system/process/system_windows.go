@@ -16,10 +16,10 @@ func Detach(cmd *exec.Cmd) {
 }
 
 // Read cannot block: no process leaves a job, so every writer is gone.
-func (l leftover) Read(p []byte) (int, error) { return l.pipe.Read(p) }
+func (l pipeRemainder) Read(p []byte) (int, error) { return l.pipe.Read(p) }
 
 // wrapBatchFile runs a script such as npx.cmd through cmd.exe with that shell's own quoting. With
-// Go's, the & in a URL would start a second command.
+// Go's quoting, the & in a URL would start a second command.
 func wrapBatchFile(cmd *exec.Cmd) error {
 	if ext := strings.ToLower(filepath.Ext(cmd.Path)); ext != ".cmd" && ext != ".bat" {
 		return nil

@@ -4,7 +4,7 @@ import "golang.org/x/sys/unix"
 
 const stateZombie = 5 // SZOMB in <sys/proc.h>
 
-// processTable lists the processes that can be seen, which in a sandbox may be none.
+// processTable lists the visible processes. In a sandbox the list may be empty.
 func processTable() []entry {
 	processes, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
 	table := make([]entry, len(processes))

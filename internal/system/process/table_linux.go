@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// processTable lists the processes that can be seen, which without /proc is none.
+// processTable lists the visible processes. Without /proc the list is empty.
 func processTable() []entry {
 	dirs, _ := os.ReadDir("/proc")
 	var table []entry
@@ -20,7 +20,7 @@ func processTable() []entry {
 		stat, _ := os.ReadFile("/proc/" + dir.Name() + "/stat")
 		fields := strings.SplitN(string(stat[bytes.LastIndexByte(stat, ')')+1:]), " ", 5)
 		if len(fields) < 5 {
-			continue // it has just ended
+			continue // the process has just ended
 		}
 		parent, _ := strconv.Atoi(fields[2])
 		group, _ := strconv.Atoi(fields[3])

@@ -2,5 +2,5 @@
 
 package process
 
-// processTable is unknown here, so a tree is the child's own group and no more.
+// processTable is not implemented on this system, so a tree is only the child's own process group.
 func processTable() []entry { return nil }

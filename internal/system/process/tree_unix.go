@@ -9,8 +9,8 @@ import (
 	"syscall"
 )
 
-// watchdogScript ends its own process group when its input does. Only we hold the other end of
-// that pipe, so the system closes it however we die.
+// watchdogScript kills its own process group when its stdin closes. Only this process holds the write
+// end, so the kernel closes the pipe however this process dies.
 const watchdogScript = `trap '' HUP INT QUIT TERM TSTP TTIN TTOU; read _; kill -TERM 0; sleep 1; kill -KILL 0`
 
 // tree is the child's process group, and the groups that its descendants were seen to start.
@@ -19,8 +19,8 @@ type tree struct {
 	groups map[int]bool
 	// The watchdog is in the root group and is reaped last, so that group's id cannot be reused
 	// while we may still signal it. It is nil on a system without a shell.
-	watchdog *exec.Cmd
-	lifeline io.Closer
+	watchdog      *exec.Cmd
+	watchdogStdin io.Closer
 }
 
 // entry is one row of the system's process table.
@@ -44,20 +44,21 @@ func (t *tree) startWatchdog() {
 	watchdog.Dir = "/"
 	watchdog.Env = []string{"PATH=/usr/bin:/bin"}
 	watchdog.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: t.root}
-	if lifeline, err := watchdog.StdinPipe(); err == nil && watchdog.Start() == nil {
-		t.watchdog, t.lifeline = watchdog, lifeline
+	stdin, err := watchdog.StdinPipe()
+	if err == nil && watchdog.Start() == nil {
+		t.watchdog, t.watchdogStdin = watchdog, stdin
 	}
 }
 
-// survey brings the set of groups up to date, and counts the processes that still run in them.
-func (t *tree) survey() (running int) {
+// refresh brings the set of groups up to date, and counts the processes that still run in them.
+func (t *tree) refresh() (running int) {
 	table := processTable()
 	groupOf := make(map[int]int, len(table))
 	inUse := map[int]bool{t.root: true}
 	for _, e := range table {
 		groupOf[e.pid], inUse[e.group] = e.group, true
 	}
-	// The id of an empty group may be given to a stranger.
+	// The id of an empty group may be reused for an unrelated process.
 	maps.DeleteFunc(t.groups, func(group int, _ bool) bool { return !inUse[group] })
 	for known := 0; known != len(t.groups); {
 		known = len(t.groups)
@@ -80,15 +81,15 @@ func (t *tree) terminate() { t.signal(syscall.SIGTERM) }
 func (t *tree) kill() { t.signal(syscall.SIGKILL) }
 
 func (t *tree) signal(sig syscall.Signal) {
-	t.survey()
+	t.refresh()
 	for group := range t.groups {
-		_ = syscall.Kill(-group, sig) // it may just have ended
+		_ = syscall.Kill(-group, sig) // the group may just have ended
 	}
 }
 
 func (t *tree) release() {
 	if t.watchdog != nil {
-		_ = t.lifeline.Close()
+		_ = t.watchdogStdin.Close()
 		_ = t.watchdog.Wait() // killed with its group
 	}
 }

@@ -8,11 +8,11 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// tree is a job object. The system ends its processes when our handle closes, however we die.
+// tree is a job object. The system ends its processes when the handle closes, however this process dies.
 type tree struct{ job windows.Handle }
 
 func startTree(cmd *exec.Cmd) (*tree, error) {
-	// Suspended, so that it cannot start a process before it is in the job.
+	// Suspended, so that the child cannot start a process before it is in the job.
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NO_WINDOW}
 	if err := wrapBatchFile(cmd); err != nil {
 		return nil, err
@@ -77,8 +77,8 @@ func resume(pid uint32) error {
 	return err
 }
 
-// survey counts the processes that still run.
-func (t *tree) survey() int {
+// refresh counts the processes that still run.
+func (t *tree) refresh() int {
 	var accounting struct { // JOBOBJECT_BASIC_ACCOUNTING_INFORMATION
 		_               [4]int64
 		_, _, active, _ uint32

@@ -10,29 +10,33 @@ import (
 )
 
 const (
-	// A heap may grow by minGarbage between collections, or by half if that is more. Go's own rule
-	// would collect after every other large result, and let a large catalog take twice its size.
+	// The heap may grow by minGarbage between collections, or by minPercent if that is more. Go's
+	// default would collect after every other large result, and let a large catalog take twice its size.
 	minGarbage = 16 << 20
+	minPercent = 50
+	// minHeap is the size that the collector assumes for a smaller heap.
+	minHeap = 4 << 20
 	// Memory goes back to the system once there has been no collection for this long.
-	quiet = 10 * time.Second
+	releaseAfter = 10 * time.Second
 )
 
-// PaceCollector sets the pace after each collection, for the life of the process. It wakes nothing while that is idle.
+// PaceCollector fits GOGC to the live heap after each collection, unless the user has set GOGC.
+// It lasts for the life of the process, and does no work while the process is idle.
 func PaceCollector() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/cycles/forced:gc-cycles"}}
-	release := time.AfterFunc(quiet, debug.FreeOSMemory)
-	var pace func(forced uint64)
-	pace = func(forced uint64) {
+	release := time.AfterFunc(releaseAfter, debug.FreeOSMemory)
+	var pace func(forcedBefore uint64)
+	pace = func(forcedBefore uint64) {
 		metrics.Read(samples)
-		const leastHeap = 4 << 20 // that Go counts with
-		debug.SetGCPercent(int(max(50, 100*minGarbage/float64(max(samples[0].Value.Uint64(), leastHeap)))))
-		if samples[1].Value.Uint64() == forced {
-			release.Reset(quiet)
+		live, forced := samples[0].Value.Uint64(), samples[1].Value.Uint64()
+		debug.SetGCPercent(int(max(minPercent, 100*minGarbage/float64(max(live, minHeap)))))
+		if forced == forcedBefore { // the release's own collection must not schedule another
+			release.Reset(releaseAfter)
 		}
-		runtime.AddCleanup(new(*byte), pace, samples[1].Value.Uint64())
+		runtime.AddCleanup(new(*byte), pace, forced) // the object is garbage, so the next collection calls pace
 	}
 	pace(0)
 }
