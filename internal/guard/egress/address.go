@@ -22,7 +22,7 @@ func (c class) String() string {
 	return [...]string{"public", "loopback", "private or reserved", "link-local", "cloud metadata"}[c]
 }
 
-type addressRanges struct{ metadata, private, endInIPv4 prefixes }
+type addressRanges struct{ metadata, private, wrappingIPv4 prefixes }
 
 var ranges = sync.OnceValue(func() addressRanges {
 	return addressRanges{
@@ -44,8 +44,8 @@ var ranges = sync.OnceValue(func() addressRanges {
 			"224.0.0.0/3", "64:ff9b:1::/48", "100::/64", "2001::/32", "2001:2::/48", "2001:db8::/32",
 			"3fff::/20", "fc00::/7", "fec0::/10", "ff00::/8",
 		),
-		// Compatible, translated, and the two of NAT64.
-		endInIPv4: parsePrefixes("::/96", "::ffff:0:0:0/96", "64:ff9b::/96", "64:ff9b:1::/48"),
+		// These end in an IPv4 address: IPv4-compatible, IPv4-translated, and the two NAT64 prefixes.
+		wrappingIPv4: parsePrefixes("::/96", "::ffff:0:0:0/96", "64:ff9b::/96", "64:ff9b:1::/48"),
 	}
 })
 
@@ -76,7 +76,7 @@ func classify(addr netip.Addr) class {
 func wrappedIPv4(addr netip.Addr) (netip.Addr, bool) {
 	b := addr.As16()
 	switch {
-	case ranges().endInIPv4.contain(addr):
+	case ranges().wrappingIPv4.contain(addr):
 		return netip.AddrFrom4([4]byte(b[12:])), true
 	case [2]byte(b[:]) == [2]byte{0x20, 0x02}: // 6to4
 		return netip.AddrFrom4([4]byte(b[2:])), true
@@ -86,7 +86,7 @@ func wrappedIPv4(addr netip.Addr) (netip.Addr, bool) {
 	return netip.Addr{}, false
 }
 
-// isLoopbackHost goes by how host is written, not by what it resolves to.
+// isLoopbackHost looks only at how host is written, and does not resolve it.
 func isLoopbackHost(host string) bool {
 	addr, err := netip.ParseAddr(host)
 	return strings.EqualFold(host, "localhost") || err == nil && addr.IsLoopback()

@@ -9,14 +9,14 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// confinement is the rule of a team server: https to public addresses, and anything to these ranges.
+// confinement is the rule of a team server: https to public addresses, and http or https to the allowed ranges.
 type confinement struct{ allowed prefixes }
 
-// confined belongs to the process, so that no client can be made without it.
+// confined is global, so that no caller can forget to pass it to a client.
 var confined atomic.Pointer[confinement]
 
-// Confine holds every later client to the rule of a team server, whatever reach it asks for, unless
-// that is the operator's.
+// Confine applies the rule of a team server to every client that is made afterwards, except those
+// with the reach [tool.Operator].
 func Confine(allowed []netip.Prefix) { confined.Store(&confinement{allowed}) }
 
 func (c *confinement) allows(addr netip.Addr, encrypted bool) bool {
@@ -32,13 +32,13 @@ func (*confinement) explain(target string, class class) string {
 	return fmt.Sprintf("refused to connect to %s, a %s address: %s", target, class, next)
 }
 
-// Foresee returns the refusal that a URL is bound to meet on a team server, as far as that shows
-// without looking a name up.
+// Foresee returns an error for a URL that a team server is certain to refuse. It does not resolve
+// names, so a URL that passes may still be refused when it is dialled.
 func Foresee(text string) error {
 	c := confined.Load()
 	address, err := tool.ParseURL(text)
 	if c == nil || err != nil {
-		return nil //nolint:nilerr // What is no URL yet is checked when it is dialled.
+		return nil //nolint:nilerr // Text that does not parse yet, as with a variable in it, is checked when it is dialled.
 	}
 	addr, err := netip.ParseAddr(strings.Replace(address.Hostname(), "localhost", "127.0.0.1", 1))
 	switch {

@@ -35,8 +35,8 @@ func Client(reach tool.Reach, origin *url.URL) *http.Client {
 	return newClient(newGuard(system, reach, origin), httpproxy.FromEnvironment())
 }
 
-// Remote returns the CLI's client for the server that the user named. A reply of that has no cap,
-// and may take over the connection.
+// Remote returns the CLI's client for the server that the user named. Its responses have no size
+// limit, and may upgrade the connection.
 func Remote(server *url.URL) *http.Client {
 	client := Client(tool.Operator, server)
 	client.Transport.(*transport).uncapped = true
@@ -44,7 +44,7 @@ func Remote(server *url.URL) *http.Client {
 }
 
 // Local returns a client that sends every request over a connection from dial, such as the
-// daemon's socket. It has no proxy, guard or cap, and returns a redirect as a plain response.
+// daemon's socket. It has no proxy, guard or size limit, and returns a redirect as a plain response.
 func Local(dial func(context.Context) (net.Conn, error)) *http.Client {
 	pool := newPool(func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) })
 	pool.DisableCompression = true
@@ -70,17 +70,17 @@ func newPool(dial dialFunc) *http.Transport {
 	}
 }
 
-// transport keeps its pools apart, so that the leave to dial a private proxy never extends to a
-// target, nor that for https to plain http.
+// transport has separate connection pools, so that permission to dial a private proxy never extends
+// to a target, and permission for https never extends to plain http.
 type transport struct {
-	plain, secure way
+	plain, secure guardedPool
 	proxyFor      func(*url.URL) (*url.URL, error)
 	proxied       *http.Transport
 	uncapped      bool
 }
 
-// way is a guard with the connections that it has allowed.
-type way struct {
+// guardedPool is a guard with the connections that it has allowed.
+type guardedPool struct {
 	guard
 	direct *http.Transport
 }
@@ -89,7 +89,7 @@ func newClient(g guard, proxies *httpproxy.Config) *http.Client {
 	secure := g
 	secure.encrypted = true
 	t := &transport{
-		plain: way{g, newPool(g.connect)}, secure: way{secure, newPool(secure.connect)},
+		plain: guardedPool{g, newPool(g.connect)}, secure: guardedPool{secure, newPool(secure.connect)},
 		proxyFor: proxies.ProxyFunc(), proxied: newPool(newGuard(g.network, tool.Operator, nil).connect),
 	}
 	t.proxied.Proxy = func(req *http.Request) (*url.URL, error) { return t.proxyFor(req.URL) }
@@ -132,35 +132,37 @@ func (t *transport) route(ctx context.Context, target *url.URL) (*http.Transport
 	if err != nil {
 		return nil, err
 	}
-	by := t.plain
+	pool := t.plain
 	if target.Scheme == "https" {
-		by = t.secure
+		pool = t.secure
 	}
 	if proxy == nil || isLoopbackHost(target.Hostname()) {
-		return by.direct, nil
+		return pool.direct, nil
 	}
-	return t.proxied, by.checkForProxy(ctx, target.Hostname())
+	return t.proxied, pool.checkForProxy(ctx, target.Hostname())
 }
 
-// outgoing returns a copy of req with our name, which net/http neither sends twice nor leaves compressed.
+// outgoing returns a copy of req with Toolwell's User-Agent. It is changed so that net/http never
+// replays it, and always decompresses its response.
 func outgoing(req *http.Request) *http.Request {
 	req = req.Clone(req.Context())
 	if req.Header.Get("User-Agent") == "" {
 		req.Header.Set("User-Agent", "toolwell/"+version.Number)
 	}
-	// Left in, it turns off decompression, and the cap would count compressed bytes.
+	// This header turns off decompression, and the size limit would then count compressed bytes.
 	req.Header.Del("Accept-Encoding")
-	// net/http replays a POST that has one of these, but looks only for this spelling.
+	// net/http replays a POST that has one of these headers, but looks only for the canonical spelling.
 	for _, name := range []string{"Idempotency-Key", "X-Idempotency-Key"} {
 		if values, ok := req.Header[name]; ok {
 			delete(req.Header, name)
 			req.Header[strings.ToLower(name)] = values
 		}
 	}
-	// It also replays these methods, unless they have a body that it cannot get again. An empty one
+	// net/http also replays these methods, unless they have a body that it cannot rewind. An empty body
 	// of unknown length and "identity" encoding changes nothing on the wire.
 	if slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace}, req.Method) {
-		if req.GetBody = nil; req.Body == nil || req.Body == http.NoBody {
+		req.GetBody = nil
+		if req.Body == nil || req.Body == http.NoBody {
 			req.Body, req.TransferEncoding = io.NopCloser(strings.NewReader("")), []string{"identity"}
 		}
 	}

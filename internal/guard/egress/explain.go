@@ -9,7 +9,7 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Explain words the failure of a request without its URL, which may hold a key, and says whether
+// Explain describes the failure of a request without its URL, which may hold a key, and says whether
 // the request may have run.
 func Explain(ctx context.Context, err error) error {
 	if ctx.Err() != nil {

@@ -17,7 +17,7 @@ import (
 
 const (
 	dialTimeout = 15 * time.Second
-	// fallbackTimeout is what an address gets while others are still to be tried.
+	// fallbackTimeout limits the dial of an address while other addresses are still to be tried.
 	fallbackTimeout = 3 * time.Second
 	// proxyLookupTimeout is short because a network with a proxy often has no DNS for the outside.
 	proxyLookupTimeout = 2 * time.Second
@@ -26,7 +26,7 @@ const (
 // RefusedError says that the guard kept a request from being sent.
 type RefusedError struct {
 	Host string     // as the URL has it
-	Addr netip.Addr // what Host stands for
+	Addr netip.Addr // what Host resolved to
 
 	confined *confinement
 }
@@ -59,9 +59,9 @@ type network struct {
 // guard decides which addresses may be dialled.
 type guard struct {
 	network
-	allowPrivate bool
-	loopbackAt   string // the one host:port that may be on loopback, if any
-	// confined replaces both. Under it, encrypted says that what is dialled will carry TLS.
+	allowPrivate   bool
+	loopbackOrigin string // the one host:port that may be on loopback, if any
+	// confined, if set, replaces the two fields above. It needs to know whether the connection will carry TLS.
 	confined  *confinement
 	encrypted bool
 }
@@ -76,7 +76,7 @@ func newGuard(n network, reach tool.Reach, origin *url.URL) guard {
 		if origin.Scheme == "https" {
 			defaultPort = "443"
 		}
-		g.loopbackAt = net.JoinHostPort(origin.Hostname(), cmp.Or(origin.Port(), defaultPort))
+		g.loopbackOrigin = net.JoinHostPort(origin.Hostname(), cmp.Or(origin.Port(), defaultPort))
 	}
 	return g
 }
@@ -99,7 +99,7 @@ func (g guard) connect(ctx context.Context, _, hostPort string) (net.Conn, error
 	if err != nil {
 		return nil, err
 	}
-	isOrigin := strings.EqualFold(hostPort, g.loopbackAt)
+	isOrigin := strings.EqualFold(hostPort, g.loopbackOrigin)
 	var allowed []string
 	for _, addr := range answers {
 		if g.allows(addr) || isOrigin && addr.IsLoopback() {
@@ -130,8 +130,8 @@ func (g guard) dialInTurn(ctx context.Context, addresses []string) (net.Conn, er
 	return nil, firstErr
 }
 
-// checkForProxy checks host as far as it resolves here. The proxy may pick any of the answers, so
-// all of them must be allowed.
+// checkForProxy checks the addresses that host resolves to locally. The proxy may pick any of them, so
+// all must be allowed.
 func (g guard) checkForProxy(ctx context.Context, host string) error {
 	if ascii, err := idna.Lookup.ToASCII(host); err == nil {
 		host = ascii // as the proxy will get it

@@ -10,14 +10,14 @@ import (
 )
 
 // MaxBody is the most that a response body may hold after decompression. An event stream that the
-// request asked for in Accept has no end, so whoever reads it must cap each event instead.
+// request asked for in Accept has no end, so whoever reads it must limit the size of each event instead.
 const MaxBody = 64 << 20
 
 // ErrTooLarge is what reading a body returns past MaxBody.
 var ErrTooLarge = errors.New("the response is larger than 64 MiB: ask for less at a time")
 
-// RedirectError says that the server answered with a redirect, which is never followed. The URLs
-// are whole; the message leaves out the parts that may hold a credential.
+// RedirectError says that the server answered with a redirect, which is never followed. The fields
+// hold the full URLs, but the message leaves out the parts that may hold a credential.
 type RedirectError struct {
 	From, To *url.URL
 	Status   int
@@ -35,7 +35,7 @@ func refuseRedirect(resp *http.Response) error {
 	if target, err := resp.Location(); err == nil {
 		return &RedirectError{From: resp.Request.URL, To: target, Status: resp.StatusCode}
 	}
-	// With nowhere to go it is a plain response. http.Client would quote a malformed target whole.
+	// Without a valid Location it is a plain response. http.Client would put a malformed one in its error, with any credential.
 	resp.Header.Del("Location")
 	return nil
 }
@@ -49,7 +49,7 @@ func capBody(resp *http.Response) {
 	}
 }
 
-// cappedBody words the error of http.MaxBytesReader, which speaks of a request.
+// cappedBody replaces the error of http.MaxBytesReader, which speaks of a request.
 type cappedBody struct{ io.ReadCloser }
 
 func (b cappedBody) Read(p []byte) (int, error) {

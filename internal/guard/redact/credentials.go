@@ -19,26 +19,26 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-func lazily(expression string) func() *regexp.Regexp {
+func lazyRegexp(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
-// What a name says of its value. They are matched against its words, in lower case and joined by _.
+// What a name says of its value. These are matched against the name's words, in lower case and joined by _.
 var (
-	secretName = lazily(`(token|secret|password|passwd|passphrase|credentials?|authorization|cookie|(api|access|secret|private|license)_?key)(_|$)|(^|_)(pass|pwd|pat|bearer)$`)
-	vagueName  = lazily(`key(_|$)|(^|_)(auth|session|sig|signature|code)(_|$)`)
-	publicName = lazily(`(^|_)(ids?|file|path|dir|url|uri|endpoint|host|domain|mode|type|method|name|user|username|email|limit|ttl|timeout|prefix|scopes?|region|version|model|commit|sha\d*|env|var)$`)
-	wordStart  = lazily(`([a-z])([A-Z])`)
+	secretName = lazyRegexp(`(token|secret|password|passwd|passphrase|credentials?|authorization|cookie|(api|access|secret|private|license)_?key)(_|$)|(^|_)(pass|pwd|pat|bearer)$`)
+	vagueName  = lazyRegexp(`key(_|$)|(^|_)(auth|session|sig|signature|code)(_|$)`)
+	publicName = lazyRegexp(`(^|_)(ids?|file|path|dir|url|uri|endpoint|host|domain|mode|type|method|name|user|username|email|limit|ttl|timeout|prefix|scopes?|region|version|model|commit|sha\d*|env|var)$`)
+	wordStart  = lazyRegexp(`([a-z])([A-Z])`)
 )
 
 // What a value looks like.
 var (
-	filePath   = lazily(`^(~?/|\.\.?[/\\]|[A-Za-z]:[/\\]|\\\\)`)
-	issuedKey  = lazily(`^((sk|pk|rk)[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza|eyJ)[\w.-]{12,}$|^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)
-	camelCase  = lazily(`^[a-z]*([A-Z][a-z]+)+$`)
-	withScheme = lazily(`(?i)^(bearer|basic|token|bot|apikey|api-key|key) +(\S+)$`)
-	assignment = lazily(`^\s*([A-Za-z][\w .-]*?)\s*[=:]\s*(\S.*?)\s*$`)
-	urlInside  = lazily(`[A-Za-z][\w+.-]*://\S+`)
+	filePath   = lazyRegexp(`^(~?/|\.\.?[/\\]|[A-Za-z]:[/\\]|\\\\)`)
+	issuedKey  = lazyRegexp(`^((sk|pk|rk)[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza|eyJ)[\w.-]{12,}$|^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)
+	camelCase  = lazyRegexp(`^[a-z]*([A-Z][a-z]+)+$`)
+	withScheme = lazyRegexp(`(?i)^(bearer|basic|token|bot|apikey|api-key|key) +(\S+)$`)
+	assignment = lazyRegexp(`^\s*([A-Za-z][\w .-]*?)\s*[=:]\s*(\S.*?)\s*$`)
+	urlInside  = lazyRegexp(`[A-Za-z][\w+.-]*://\S+`)
 )
 
 // commonplace holds switches, stock passwords and words of the protocol. They protect nothing, and
@@ -48,22 +48,23 @@ const commonplace = " true false none null auto enabled disabled required option
 	" bearer basic oauth oauth2 text image audio resource object string complete assistant error "
 
 func isCommonplace(secret string) bool {
-	return len(secret) < shortest || !strings.Contains(secret, " ") && strings.Contains(commonplace, " "+strings.ToLower(secret)+" ")
+	return len(secret) < minLength || !strings.Contains(secret, " ") && strings.Contains(commonplace, " "+strings.ToLower(secret)+" ")
 }
 
 // withParts returns a secret and those of its parts that may be echoed alone, as far as they can be
 // told from ordinary text.
 func withParts(secret string) []string {
 	secret = strings.TrimSpace(secret)
-	parts := append(inside(secret), secret)
+	parts := append(inParts(secret), secret)
 	if strings.Contains(secret, "\n") { // such as a private key, which a log has line by line
 		for line := range strings.Lines(secret) {
-			if line = strings.TrimSpace(line); !strings.Contains(line, " ") && looksRandom(line) {
+			line = strings.TrimSpace(line)
+			if !strings.Contains(line, " ") && looksRandom(line) {
 				parts = append(parts, line)
 			}
 		}
 	}
-	// Bytes that are not UTF-8 come back in any shape, so what stands between them is looked for.
+	// A server may echo invalid UTF-8 in any form, so only the valid parts around it are looked for.
 	var valid []string
 	for _, part := range parts {
 		valid = append(valid, strings.Split(strings.ToValidUTF8(part, "\xff"), "\xff")...)
@@ -71,8 +72,8 @@ func withParts(secret string) []string {
 	return slices.DeleteFunc(valid, isCommonplace)
 }
 
-// Credentials returns those of an endpoint, and of the variables that went into it. What is still a
-// reference to a variable is none.
+// Credentials returns the secrets in an endpoint, and in the variables that were expanded into it.
+// An unexpanded reference to a variable is not a secret.
 func Credentials(endpoint tool.Endpoint, variables map[string]string) []string {
 	secrets := slices.Concat(inURL(endpoint.URL), inURL(endpoint.BaseURL), []string{endpoint.Auth.Token})
 	if endpoint.Auth.Scheme == tool.Basic {
@@ -80,15 +81,15 @@ func Credentials(endpoint tool.Endpoint, variables map[string]string) []string {
 	}
 	for _, values := range []map[string]string{endpoint.Env, endpoint.Headers, variables} {
 		for _, name := range slices.Sorted(maps.Keys(values)) {
-			secrets = append(secrets, named(name, values[name])...)
+			secrets = append(secrets, inSetting(name, values[name])...)
 		}
 	}
 	flag := ""
 	for _, arg := range wordsOf(endpoint) {
 		if !strings.HasPrefix(arg, "-") {
-			secrets, flag = append(secrets, named(flag, arg)...), ""
+			secrets, flag = append(secrets, inSetting(flag, arg)...), ""
 		} else if name, value, joined := strings.Cut(arg, "="); joined {
-			secrets, flag = append(secrets, named(name, value)...), ""
+			secrets, flag = append(secrets, inSetting(name, value)...), ""
 		} else {
 			flag = arg
 		}
@@ -96,8 +97,8 @@ func Credentials(endpoint tool.Endpoint, variables map[string]string) []string {
 	return slices.DeleteFunc(secrets, func(secret string) bool { return secret == "" || strings.Contains(secret, "${") })
 }
 
-// wordsOf returns a command's arguments, with those of a command line that stands as one: in the
-// place of the program, or after a shell's -c.
+// wordsOf returns a command's arguments, and splits a whole command line that is given as one
+// string: in place of the program, or after a shell's -c.
 func wordsOf(endpoint tool.Endpoint) (all []string) {
 	before := "-c"
 	for _, arg := range append([]string{endpoint.Command}, endpoint.Args...) {
@@ -113,20 +114,20 @@ func wordsOf(endpoint tool.Endpoint) (all []string) {
 	return all
 }
 
-// named returns the credentials in a value, going by its name and by its looks.
-func named(name, value string) []string {
+// inSetting returns the credentials in a value, judging by its name and by what it looks like.
+func inSetting(name, value string) []string {
 	name = strings.ToLower(wordStart().ReplaceAllString(name, "${1}_$2"))
 	name = strings.Join(strings.FieldsFunc(name, func(r rune) bool { return !isAlphanumeric(r) }), "_")
 	value = strings.TrimSpace(value)
-	parts := inside(value)
+	parts := inParts(value)
 	isPath := filePath().MatchString(value) && (strings.ContainsAny(value, `.-_\ `) || !looksRandom(value) || !secretName().MatchString(name))
 	var whole bool
 	switch {
 	case publicName().MatchString(name), isPath, urlInside().MatchString(value), withScheme().MatchString(value), isDocument(value):
 	case secretName().MatchString(name):
 		whole = true
-	case vagueName().MatchString(name): // such as the key of a project, or a way to authenticate
-		whole = looksRandom(value) || len(value) >= distinctive && strings.ContainsFunc(value, unicode.IsDigit) || len(value) >= splittable && strings.HasSuffix(name, "key")
+	case vagueName().MatchString(name): // it could be a project's key, or the name of an auth method
+		whole = looksRandom(value) || len(value) >= substringLength && strings.ContainsFunc(value, unicode.IsDigit) || len(value) >= wrappedLength && strings.HasSuffix(name, "key")
 	default:
 		whole = looksRandom(value) && !strings.ContainsAny(value, " @:") && !strings.Contains(strings.TrimRight(value, "="), "=") &&
 			(path.Ext(value) == "" || issuedKey().MatchString(value))
@@ -141,12 +142,12 @@ func isDocument(value string) bool {
 	return strings.HasPrefix(value, "{") && rawjson.Valid([]byte(value))
 }
 
-// inside returns the credentials in a value that has parts: JSON, a URL, a header, or settings such
+// inParts returns the credentials in a value that has parts: JSON, a URL, a header, or settings such
 // as "Server=x;Password=y".
-func inside(value string) (secrets []string) {
+func inParts(value string) (secrets []string) {
 	if isDocument(value) {
 		gjson.Parse(value).ForEach(func(name, member gjson.Result) bool {
-			secrets = append(secrets, named(name.Str, member.String())...)
+			secrets = append(secrets, inSetting(name.Str, member.String())...)
 			return true
 		})
 		return secrets
@@ -162,7 +163,7 @@ func inside(value string) (secrets []string) {
 	}
 	for setting := range strings.SplitSeq(value, ";") {
 		if pair := assignment().FindStringSubmatch(setting); pair != nil && !strings.HasPrefix(pair[2], "//") {
-			secrets = append(secrets, named(pair[1], pair[2])...)
+			secrets = append(secrets, inSetting(pair[1], pair[2])...)
 		}
 	}
 	return secrets
@@ -171,7 +172,7 @@ func inside(value string) (secrets []string) {
 // inLogin takes "user:password" apart. Some APIs take their key as the user.
 func inLogin(login string) []string {
 	user, password, _ := strings.Cut(login, ":")
-	if looksRandom(user) && !strings.Contains(user, "@") || password == "" && len(user) >= splittable {
+	if looksRandom(user) && !strings.Contains(user, "@") || password == "" && len(user) >= wrappedLength {
 		return []string{login, password, user}
 	}
 	if password == "" {
@@ -180,7 +181,7 @@ func inLogin(login string) []string {
 	return []string{login, password}
 }
 
-// inURL returns each credential both as it is written and as it is meant. It takes the text apart
+// inURL returns each credential both as it is written and percent-decoded. It takes the text apart
 // itself, since a URL with a variable or a raw password in it does not parse.
 func inURL(text string) (secrets []string) {
 	_, text, _ = strings.Cut(text, "://")
@@ -193,24 +194,24 @@ func inURL(text string) (secrets []string) {
 	if !slices.Contains([]string{".json", ".yaml", ".yml", ".git"}, path.Ext(location)) {
 		previous := ""
 		for segment := range strings.SplitSeq(location, "/") {
-			if looksRandom(segment) || len(segment) >= distinctive && strings.ContainsFunc(segment, unicode.IsDigit) && slices.Contains([]string{"key", "token", "secret"}, previous) {
+			if looksRandom(segment) || len(segment) >= substringLength && strings.ContainsFunc(segment, unicode.IsDigit) && slices.Contains([]string{"key", "token", "secret"}, previous) {
 				secrets = append(secrets, segment)
 			}
 			previous = segment
 		}
 	}
 	for _, written := range slices.Clone(secrets) {
-		if meant, err := url.PathUnescape(written); err == nil && meant != written {
-			secrets = append(secrets, meant)
+		if decoded, err := url.PathUnescape(written); err == nil && decoded != written {
+			secrets = append(secrets, decoded)
 		}
 	}
 	for pair := range strings.SplitSeq(query, "&") {
 		name, written, _ := strings.Cut(pair, "=")
-		meant, err := url.QueryUnescape(written)
+		decoded, err := url.QueryUnescape(written)
 		if err != nil {
-			meant = written
+			decoded = written
 		}
-		if found := named(name, meant); len(found) > 0 {
+		if found := inSetting(name, decoded); len(found) > 0 {
 			secrets = append(append(secrets, found...), written)
 		}
 	}
@@ -234,7 +235,7 @@ func looksRandom(value string) bool {
 				changes++
 			}
 		}
-		if len(run) >= splittable && len(value) >= telling && changes >= max(4, min(len(run), 40)/5) {
+		if len(run) >= wrappedLength && len(value) >= prefixLength && changes >= max(4, min(len(run), 40)/5) {
 			return true
 		}
 	}

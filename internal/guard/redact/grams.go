@@ -6,17 +6,17 @@ import (
 	"unicode/utf8"
 )
 
-// A run is so many bytes of a text, with the first as the lowest of a uint32.
-const runLength = 4
+// A gram (an n-gram) is gramLength consecutive bytes of a text, as a little-endian uint32.
+const gramLength = 4
 
-// fold makes a zero of each byte whose low seven bits are at most a space. That spares listing all mixtures of white space.
-func fold(run uint32) uint32 {
+// fold zeroes each byte whose low seven bits are at most a space, so that one gram stands for every mixture of white space.
+func fold(gram uint32) uint32 {
 	const ones = 0x01010101
-	return run & (((run | ones*0x80) - ones*(' '+1)) >> 7 & ones * 0xff)
+	return gram & (((gram | ones*0x80) - ones*(' '+1)) >> 7 & ones * 0xff)
 }
 
-// runs yields each run that a pattern's first bytes can be spelt with, folded. Some come twice.
-func (p *pattern) runs(bytes int, yield func(uint32)) {
+// grams yields each folded gram that can occur in any spelling of a pattern's first bytes. It may repeat one.
+func (p *pattern) grams(bytes int, yield func(uint32)) {
 	for at, r := range p.text {
 		if at >= bytes {
 			return
@@ -24,7 +24,7 @@ func (p *pattern) runs(bytes int, yield func(uint32)) {
 		for _, tail := range piecesFor(r).tails {
 			p.extend(0, 0, tail, at+utf8.RuneLen(r), yield)
 		}
-		if at > 0 && len(p.text) >= splittable {
+		if at > 0 && len(p.text) >= wrappedLength {
 			for _, tail := range gapPieces().tails {
 				p.extend(0, 0, tail, at, yield)
 			}
@@ -32,38 +32,40 @@ func (p *pattern) runs(bytes int, yield func(uint32)) {
 	}
 }
 
-// openings yields the three bytes that a pattern can begin with, as the end of a run. Some come twice.
-func (p *pattern) openings(yield func(uint32)) {
+// prefixes yields the first three bytes of each spelling of a pattern, as the upper bytes of a gram. It may repeat one.
+func (p *pattern) prefixes(yield func(uint32)) {
 	r, size := utf8.DecodeRuneInString(p.text)
-	for _, head := range piecesFor(r).heads[runLength-1] {
+	for _, head := range piecesFor(r).heads[gramLength-1] {
 		p.extend(0, 1, head, size, yield)
 	}
 }
 
-// extend adds a piece to a run of some length, and completes it in each way that the pattern can go on from a place.
-func (p *pattern) extend(run uint32, length int, piece string, at int, yield func(uint32)) {
+// extend appends piece to the first length bytes of gram. It fills any room left with each spelling
+// of the pattern from offset at.
+func (p *pattern) extend(gram uint32, length int, piece string, at int, yield func(uint32)) {
 	for i := range len(piece) {
-		run |= uint32(piece[i]) << (8 * (length + i))
+		gram |= uint32(piece[i]) << (8 * (length + i))
 	}
-	if length += len(piece); length == runLength {
-		yield(fold(run))
+	length += len(piece)
+	if length == gramLength {
+		yield(fold(gram))
 	} else if at < len(p.text) {
 		r, size := utf8.DecodeRuneInString(p.text[at:])
-		for _, head := range piecesFor(r).heads[runLength-length] {
-			p.extend(run, length, head, at+size, yield)
+		for _, head := range piecesFor(r).heads[gramLength-length] {
+			p.extend(gram, length, head, at+size, yield)
 		}
-		if len(p.text) >= splittable {
-			for _, head := range gapPieces().heads[runLength-length] {
-				p.extend(run, length, head, at, yield)
+		if len(p.text) >= wrappedLength {
+			for _, head := range gapPieces().heads[gramLength-length] {
+				p.extend(gram, length, head, at, yield)
 			}
 		}
 	}
 }
 
-// pieces are the parts of some texts that fit a run, each once.
+// pieces are the distinct substrings of a character's spellings, cut to fit a gram.
 type pieces struct {
-	heads [runLength][]string // from their starts, by how many bytes fit
-	tails []string            // from any place
+	heads [gramLength][]string // from the start of a spelling, indexed by how many bytes fit
+	tails []string             // from any offset
 }
 
 func piecesOf(texts []string) *pieces {
@@ -75,19 +77,19 @@ func piecesOf(texts []string) *pieces {
 	}
 	for _, text := range texts {
 		if len(text) == 1 && text[0] < ' ' {
-			text = " " // which folds alike
+			text = " " // all control characters fold to the same byte as a space
 		}
-		for room := 1; room < runLength; room++ {
+		for room := 1; room < gramLength; room++ {
 			add(&all.heads[room], text, room)
 		}
 		for at := range len(text) {
-			add(&all.tails, text[at:], runLength)
+			add(&all.tails, text[at:], gramLength)
 		}
 	}
 	return &all
 }
 
 var (
-	piecesFor = remembered(func(r rune) *pieces { return piecesOf(spellings(r)) })
+	piecesFor = memoized(func(r rune) *pieces { return piecesOf(spellings(r)) })
 	gapPieces = sync.OnceValue(func() *pieces { return piecesOf(gaps) })
 )

@@ -48,11 +48,13 @@ func (s *scanner) json(value rawjson.Value, definition bool) rawjson.Value {
 		for len(found) > 0 && found[0].end <= end {
 			found = found[1:]
 		}
-		if token = value[start:end]; inside != nil && len(token) > 0 {
+		token = value[start:end]
+		if inside != nil && len(token) > 0 {
 			clean = append(append(slices.Grow(clean, len(value)-copied), value[copied:start]...), s.token(token, inside, string(name))...)
 			copied = end
 		}
-		if name = nil; isName {
+		name = nil
+		if isName {
 			name = token
 		}
 	}
@@ -62,10 +64,10 @@ func (s *scanner) json(value rawjson.Value, definition bool) rawjson.Value {
 	return append(clean, value[copied:]...)
 }
 
-// token cleans a string or a number, which may be the value of a member with a quoted name.
+// token cleans a string or a number. If it is a member's value, name is that member's name, in quotes.
 func (s *scanner) token(token rawjson.Value, found []span, name string) rawjson.Value {
 	if token.Kind() == '0' {
-		if len(token) >= distinctive && found[0].start == 0 && found[0].end == len(token) {
+		if len(token) >= substringLength && found[0].start == 0 && found[0].end == len(token) {
 			return rawjson.String(Mark)
 		}
 		return token
@@ -87,7 +89,8 @@ func (s *scanner) token(token rawjson.Value, found []span, name string) rawjson.
 	return clean
 }
 
-// binary cleans MCP's base64 from the inside, since a mark in it would make clients refuse the result.
+// binary decodes MCP's base64, cleans the data and encodes it again, since a [Mark] in the base64
+// itself would make clients refuse the result.
 func (s *scanner) binary(token rawjson.Value, found []span) (rawjson.Value, bool) {
 	data, err := base64.StdEncoding.DecodeString(rawjson.Text(token))
 	if err != nil {
@@ -97,20 +100,20 @@ func (s *scanner) binary(token rawjson.Value, found []span) (rawjson.Value, bool
 		token = rawjson.String(base64.StdEncoding.EncodeToString(replace(data, inside)))
 		found = s.find(token, false)
 	}
-	// In this much noise a short word turns up by chance.
+	// In base64 of this length, a short secret turns up by chance.
 	const noise = 1024
-	return token, !slices.ContainsFunc(found, func(hit span) bool { return len(token) < noise || hit.end-hit.start >= distinctive })
+	return token, !slices.ContainsFunc(found, func(hit span) bool { return len(token) < noise || hit.end-hit.start >= substringLength })
 }
 
 // wholeEscapes fits spans to a JSON string: inside its quotes, and never splitting an escape.
 func wholeEscapes(token []byte, found []span) (fitted []span) {
 	at := 1
-	// around returns the bounds of the escape that a place lies in, or else that place twice.
-	around := func(place int) (int, int) {
-		for at < place {
-			plain := bytes.IndexByte(token[at:place], '\\')
+	// around returns the bounds of the escape that an offset lies in, or else that offset twice.
+	around := func(offset int) (int, int) {
+		for at < offset {
+			plain := bytes.IndexByte(token[at:offset], '\\')
 			if plain < 0 {
-				at = place
+				at = offset
 				break
 			}
 			at += plain
@@ -118,12 +121,12 @@ func wholeEscapes(token []byte, found []span) (fitted []span) {
 			if token[at+1] == 'u' {
 				length = len(`\u0000`)
 			}
-			if at+length > place {
+			if at+length > offset {
 				return at, at + length
 			}
 			at += length
 		}
-		return place, place
+		return offset, offset
 	}
 	for _, hit := range found {
 		start, _ := around(max(hit.start, 1))

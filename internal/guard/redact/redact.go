@@ -13,24 +13,24 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Mark stands where a credential was.
+// Mark replaces a credential.
 const Mark = "[REDACTED]"
 
 // Redactor removes the secrets that it has been given. Its zero value knows none. Redacting takes
 // no lock, and returns its input itself if that holds no secret.
 type Redactor struct {
 	scanner atomic.Pointer[func() *scanner] // built at its first use
-	latest  atomic.Pointer[scanner]         // that was built
+	latest  atomic.Pointer[scanner]         // the last one built, whose tables the next one reuses
 
 	mu      sync.Mutex
-	owners  map[string]kept
+	owners  map[string]ownerSecrets
 	secrets []string
 }
 
-type kept struct{ now, before []string }
+type ownerSecrets struct{ now, before []string }
 
-// Keep sets an owner's secrets. Those that they replace are still removed until the next change,
-// since a call in flight may echo them. With none, the owner is forgotten.
+// Keep sets an owner's secrets. The owner's previous secrets are still removed until the next change,
+// since a call in flight may echo them. With no secrets, the owner is forgotten.
 func (r *Redactor) Keep(owner string, secrets ...string) {
 	var now []string
 	for _, secret := range secrets {
@@ -44,16 +44,17 @@ func (r *Redactor) Keep(owner string, secrets ...string) {
 	case len(now) == 0:
 		delete(r.owners, owner)
 	case r.owners == nil:
-		r.owners = map[string]kept{owner: {now: now}}
+		r.owners = map[string]ownerSecrets{owner: {now: now}}
 	default:
-		r.owners[owner] = kept{now, old}
+		r.owners[owner] = ownerSecrets{now, old}
 	}
 	var all []string
 	for _, of := range r.owners {
 		all = append(append(all, of.now...), of.before...)
 	}
 	slices.Sort(all)
-	if all = slices.Compact(all); !slices.Equal(all, r.secrets) {
+	all = slices.Compact(all)
+	if !slices.Equal(all, r.secrets) {
 		r.secrets = all
 		r.scanner.Store(new(sync.OnceValue(func() *scanner {
 			s := newScanner(all, cmp.Or(r.latest.Load(), &scanner{}))
@@ -76,8 +77,8 @@ func (r *Redactor) Text(text string) string {
 // JSON cleans a valid value, which stays valid.
 func (r *Redactor) JSON(value rawjson.Value) rawjson.Value { return r.json(value, false) }
 
-// Definition is [Redactor.JSON] for what describes a tool. A password that is an ordinary word is
-// removed from its prose, but renames no tool, parameter or choice.
+// Definition is [Redactor.JSON] for a tool's definition. A password that is an ordinary word is
+// removed from descriptions, but not from the name of a tool, a parameter or an enum value.
 func (r *Redactor) Definition(value rawjson.Value) rawjson.Value { return r.json(value, true) }
 
 func (r *Redactor) json(value rawjson.Value, definition bool) rawjson.Value {

@@ -207,8 +207,8 @@ func TestJSONStaysValid(t *testing.T) {
 	for range 1500 {
 		text := func() string { return draw(random, "\\\"nu0,:{\n\x00é", random.IntN(8)) }
 		document := rawjson.Marshal(map[string]any{text(): []any{text(), 1000, nil, string(rawjson.Marshal([]string{text()}))}, "data": text()})
-		start := random.IntN(len(document) - shortest)
-		secret := string(document[start:min(len(document), start+shortest+random.IntN(12))])
+		start := random.IntN(len(document) - minLength)
+		secret := string(document[start:min(len(document), start+minLength+random.IntN(12))])
 		if clean := knowing(secret).JSON(document); !json.Valid(clean) || clean.Kind() != '{' {
 			t.Fatalf("%q in %s became %s", secret, document, clean)
 		}

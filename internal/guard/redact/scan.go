@@ -11,21 +11,21 @@ import (
 
 // Lengths of secrets, in bytes.
 const (
-	shortest    = 4  // anything shorter is not looked for
-	distinctive = 8  // anything shorter counts only as a whole word
-	splittable  = 12 // from here on white space may interrupt it
-	telling     = 16 // this much of its start counts where a text was cut off
+	minLength       = 4  // anything shorter is not looked for
+	substringLength = 8  // anything shorter counts only as a whole word
+	wrappedLength   = 12 // from this length on, white space may interrupt a secret
+	prefixLength    = 16 // a prefix this long counts where a text was cut off
 )
 
-// maxGap bounds the white space that is skipped at one place.
+// maxGap bounds the white space that is skipped between two characters.
 const maxGap = 32
 
 // pattern is a secret, or one of its encodings. It must be valid UTF-8.
 type pattern struct {
 	text string
-	// word is set for one that may be a part of something else by chance.
+	// word says that the pattern could occur inside other text by chance, so it counts only as a whole word.
 	word bool
-	// ordinary is set for one that may even be a name in a schema.
+	// ordinary says that the pattern is a plain word or number, which could also be a name in a schema.
 	ordinary bool
 }
 
@@ -35,23 +35,23 @@ type span struct {
 	ordinary   bool
 }
 
-// scanner finds patterns. Those that are short have a sieve of their own, as they allow only short steps.
+// scanner finds patterns. Short ones have their own sieve, since the shortest pattern limits a sieve's sampling step.
 type scanner struct{ short, long sieve }
 
 func newScanner(secrets []string, earlier *scanner) *scanner {
 	var short, long []*pattern
 	add := func(p *pattern) {
-		if len(p.text) < splittable {
+		if len(p.text) < wrappedLength {
 			short = append(short, p)
 		} else {
 			long = append(long, p)
 		}
 	}
 	for _, secret := range secrets {
-		ordinary := len(secret) < splittable && (all(secret, unicode.IsLetter) || all(secret, unicode.IsDigit))
-		add(&pattern{text: secret, word: ordinary || len(secret) < distinctive, ordinary: ordinary})
+		ordinary := len(secret) < wrappedLength && (all(secret, unicode.IsLetter) || all(secret, unicode.IsDigit))
+		add(&pattern{text: secret, word: ordinary || len(secret) < substringLength, ordinary: ordinary})
 		for _, encoded := range slices.Compact(slices.Sorted(slices.Values(encodings(secret)))) {
-			add(&pattern{text: encoded, word: len(secret) < distinctive})
+			add(&pattern{text: encoded, word: len(secret) < substringLength})
 		}
 	}
 	return &scanner{newSieve(short, earlier.short), newSieve(long, earlier.long)}
@@ -61,8 +61,8 @@ func all(text string, is func(rune) bool) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return !is(r) })
 }
 
-// find returns where the patterns are, in order, with those that overlap joined. With cut, the start
-// of one counts at the end of the text and before an ellipsis.
+// find returns the matches in order, with overlapping ones joined. With cut, a prefix of a pattern
+// also matches at the end of the text and before an ellipsis.
 func (s *scanner) find(text []byte, cut bool) []span {
 	var hits []span
 	s.scan(text, cut, func(hit span) bool {
@@ -101,7 +101,7 @@ func (s *scanner) scan(text []byte, cut bool, yield func(span) (more bool)) {
 	}
 }
 
-// join adds a span, as a part of the last one if it begins inside that.
+// join appends next, or merges it into the last span if it begins inside that span.
 func join(spans []span, next span) []span {
 	if last := len(spans) - 1; last >= 0 && spans[last].start <= next.start && next.start < spans[last].end {
 		spans[last].end, spans[last].ordinary = max(spans[last].end, next.end), spans[last].ordinary && next.ordinary
@@ -114,42 +114,42 @@ func join(spans []span, next span) []span {
 // can be read in several ways, so it follows all the readings at once.
 func (p *pattern) match(text []byte, start int, cut bool) int {
 	var room [2][8]int
-	places, next := append(room[0][:0], start), room[1][:0]
+	offsets, next := append(room[0][:0], start), room[1][:0]
 	for done, r := range p.text {
-		for _, at := range places {
+		for _, at := range offsets {
 			next = advance(next, text, at, r)
-			if done > 0 && len(p.text) >= splittable {
+			if done > 0 && len(p.text) >= wrappedLength {
 				if after := skipGap(text, at); after > at {
 					next = advance(next, text, after, r)
 				}
 			}
 		}
 		if len(next) == 0 {
-			if end := slices.Max(places); cut && done >= telling && (end == len(text) || has(text, end, "…")) {
+			if end := slices.Max(offsets); cut && done >= prefixLength && (end == len(text) || has(text, end, "…")) {
 				return end
 			}
 			return -1
 		}
-		places, next = next, places[:0]
+		offsets, next = next, offsets[:0]
 	}
-	return slices.Max(places)
+	return slices.Max(offsets)
 }
 
-// advance adds the places that follow a character, if that is at a place.
-func advance(places []int, text []byte, at int, r rune) []int {
-	if at == len(text) || r < utf8.RuneSelf && rune(text[at]) != r && !startsOther[text[at]] {
-		return places
+// advance appends the offset after each spelling of r that text has at offset at.
+func advance(offsets []int, text []byte, at int, r rune) []int {
+	if at == len(text) || r < utf8.RuneSelf && rune(text[at]) != r && !startsEscapeOrGap[text[at]] {
+		return offsets
 	}
 	for _, spelling := range spellings(r) {
-		if spelling[0] == text[at] && has(text, at, spelling) && !slices.Contains(places, at+len(spelling)) {
-			places = append(places, at+len(spelling))
+		if spelling[0] == text[at] && has(text, at, spelling) && !slices.Contains(offsets, at+len(spelling)) {
+			offsets = append(offsets, at+len(spelling))
 		}
 	}
-	return places
+	return offsets
 }
 
 func skipGap(text []byte, at int) int {
-	for skipped := 0; skipped < maxGap && at < len(text) && startsOther[text[at]]; skipped++ {
+	for skipped := 0; skipped < maxGap && at < len(text) && startsEscapeOrGap[text[at]]; skipped++ {
 		gap := slices.IndexFunc(gaps, func(gap string) bool { return has(text, at, gap) })
 		if gap < 0 {
 			break

@@ -10,7 +10,7 @@ import (
 func spelt(random *rand.Rand, text string) (written string) {
 	odds := 1 + random.IntN(8)
 	for at, r := range text {
-		for at > 0 && len(text) >= splittable && random.IntN(1+odds) == 0 {
+		for at > 0 && len(text) >= wrappedLength && random.IntN(1+odds) == 0 {
 			written += gaps[random.IntN(len(gaps))]
 		}
 		if all := spellings(r); random.IntN(odds) == 0 {
@@ -29,8 +29,8 @@ func TestASieveMissesNoPlaceWhereAPatternMatches(t *testing.T) {
 	var patterns []*pattern
 	matches := 0
 	for range 1000 {
-		// One pattern changes at a time, so most sieves start from the runs of the one before.
-		added := &pattern{text: draw(random, alphabet, shortest+random.IntN(24))}
+		// One pattern changes at a time, so most sieves start from the grams of the one before.
+		added := &pattern{text: draw(random, alphabet, minLength+random.IntN(24))}
 		patterns = append(patterns[max(0, len(patterns)-2):], added)
 		s = newSieve(patterns, s)
 		var text []byte

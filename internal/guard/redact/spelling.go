@@ -16,13 +16,13 @@ import (
 // document, which quotes another.
 const nesting = 3
 
-// encodings returns the texts that give a secret away once it is encoded, alone or inside more.
+// encodings returns a secret's base64 and hex forms, both alone and as a part of longer encoded data.
 func encodings(secret string) []string {
 	data := []byte(secret)
 	digits := hex.EncodeToString(data)
 	all := []string{base64.StdEncoding.EncodeToString(data), base64.RawStdEncoding.EncodeToString(data), digits, strings.ToUpper(digits)}
-	if len(data) < distinctive {
-		return all // its middle alone would turn up in any large image
+	if len(data) < substringLength {
+		return all // a part of so short an encoding would turn up in any large image
 	}
 	for before := range 3 {
 		// Only the characters whose six bits all come from the secret are known.
@@ -33,10 +33,10 @@ func encodings(secret string) []string {
 }
 
 // spellings returns the ways in which a character is written in JSON, a URL or HTML.
-var spellings = remembered(spell)
+var spellings = memoized(spell)
 
-// remembered works out what a function gives for a character only once.
-func remembered[T any](of func(rune) T) func(rune) T {
+// memoized caches a function's result for each character.
+func memoized[T any](of func(rune) T) func(rune) T {
 	var ascii [utf8.RuneSelf]atomic.Pointer[T]
 	var others sync.Map
 	return func(r rune) T {
@@ -56,15 +56,15 @@ func remembered[T any](of func(rune) T) func(rune) T {
 
 var (
 	shortEscapes = map[rune]string{'"': `\"`, '\\': `\\`, '/': `\/`, '\b': `\b`, '\f': `\f`, '\n': `\n`, '\r': `\r`, '\t': `\t`}
-	// standIns are those of forms, of URL-safe base64 and of HTML.
-	standIns = map[rune][]string{
+	// substitutes are what form encoding, URL-safe base64 and HTML write in place of a character.
+	substitutes = map[rune][]string{
 		' ': {"+"}, '+': {"-"}, '/': {"_"},
 		'&': {"&amp;"}, '<': {"&lt;"}, '>': {"&gt;"}, '"': {"&quot;", "&#34;"}, '\'': {"&#39;", "&#x27;"},
 	}
 )
 
 func spell(r rune) []string {
-	all := append([]string{string(r)}, standIns[r]...)
+	all := append([]string{string(r)}, substitutes[r]...)
 	for _, digits := range []string{"%02x", "%02X"} {
 		var percent, unicode string
 		for _, b := range []byte(string(r)) {
@@ -78,7 +78,7 @@ func spell(r rune) []string {
 			all = append(all, strings.ReplaceAll(unicode, `\`, strings.Repeat(`\`, 1<<depth)))
 		}
 	}
-	for _, entity := range standIns[r] {
+	for _, entity := range substitutes[r] {
 		for depth := range nesting {
 			all = append(all, strings.Replace(entity, "&", strings.Repeat(`\`, 1<<depth)+"u0026", 1))
 		}
@@ -96,5 +96,5 @@ func spell(r rune) []string {
 // gaps are what a wrapped or spaced-out secret has between its characters.
 var gaps = []string{" ", "\n", "\r", "\t", `\n`, `\r`, `\t`, `\\n`, `\\r`, `\\t`}
 
-// startsOther marks the bytes that begin a gap, or a spelling other than the character itself.
-var startsOther = [256]bool{'\\': true, '%': true, '&': true, '+': true, '-': true, '_': true, ' ': true, '\n': true, '\r': true, '\t': true}
+// startsEscapeOrGap marks the bytes that begin a gap, or a spelling other than the character itself.
+var startsEscapeOrGap = [256]bool{'\\': true, '%': true, '&': true, '+': true, '-': true, '_': true, ' ': true, '\n': true, '\r': true, '\t': true}

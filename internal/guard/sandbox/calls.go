@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	// maxID is the length of the longest counter that the prelude can name a call or timer by.
+	// maxID is the greatest length of the counter with which the prelude identifies a call or a timer.
 	maxID = 16
-	// maxPath is longer than any tool's name, and spares the host a search for the nearest to a huge one.
+	// maxPath is longer than any tool's name. It keeps the host from searching for names similar to a huge one.
 	maxPath = 512
 )
 
@@ -67,7 +67,7 @@ func (cs *calls) start(c call) *failure {
 	if !c.lookup && cs.made >= cs.limits.Calls {
 		return cs.limits.callsError()
 	}
-	if !cs.hold(c.size()) {
+	if !cs.reserve(c.size()) {
 		return cs.limits.inputsError()
 	}
 	switch {
@@ -87,17 +87,17 @@ func (cs *calls) launch(c call) {
 	cs.open++
 	go func() {
 		r := reply{id: c.id, lookup: c.lookup}
-		r.value, r.headers, r.err = cs.ask(c)
+		r.value, r.headers, r.err = cs.callHost(c)
 		cs.release(c.size())
-		if !cs.hold(len(r.value)) {
+		if !cs.reserve(len(r.value)) {
 			r.value, r.tooLarge = nil, cs.limits.replyError(len(r.value))
 		}
 		cs.replies <- r
 	}()
 }
 
-func (cs *calls) ask(c call) (value, headers rawjson.Value, err error) {
-	// On this goroutine the caller of Run could not recover, and the whole process would end.
+func (cs *calls) callHost(c call) (value, headers rawjson.Value, err error) {
+	// The caller of Run cannot recover a panic on this goroutine, so it would end the process.
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("internal error in %s: %v", c.name, cause)
@@ -140,7 +140,7 @@ func (cs *calls) wait() {
 	}
 }
 
-func (cs *calls) hold(size int) bool {
+func (cs *calls) reserve(size int) bool {
 	if cs.held.Add(int64(size)) > int64(cs.limits.Memory) {
 		cs.release(size)
 		return false

@@ -5,12 +5,12 @@ import (
 	"time"
 )
 
-// longStretch is how long a snippet may compute before it has to take turns with others.
-const longStretch = 20 * time.Millisecond
+// timeSlice is how long a snippet may compute before it has to take turns with others.
+const timeSlice = 20 * time.Millisecond
 
-// clock keeps a snippet to its own time, and to its share of the processor.
+// clock enforces [Limits.OwnTime], and shares the processor between snippets.
 //
-// Snippets that compute at length take turns on all cores but one. That one stays free for the
+// Snippets that compute for long take turns on all cores but one. The last core stays free for the
 // rest of the process and for ordinary snippets, however many are spinning.
 type clock struct {
 	deadline  time.Time
@@ -26,12 +26,12 @@ func startClock(ownTime time.Duration, cores chan struct{}) clock {
 
 func (c *clock) expiresBefore(t time.Time) bool { return c.deadline.Before(t) }
 
-// shareCores goes to the back of the line for a core, once the snippet has been busy for long.
+// shareCores makes the snippet queue for a core again, once it has been busy for a whole time slice.
 func (c *clock) shareCores(ctx context.Context) {
-	if time.Since(c.busySince) < longStretch {
+	if time.Since(c.busySince) < timeSlice {
 		return
 	}
-	c.rest()
+	c.releaseCore()
 	select {
 	case c.cores <- struct{}{}:
 		c.hasCore = true
@@ -39,24 +39,24 @@ func (c *clock) shareCores(ctx context.Context) {
 	}
 }
 
-// rest gives up the snippet's core, if it has one.
-func (c *clock) rest() {
+// releaseCore gives up the snippet's core, if it has one.
+func (c *clock) releaseCore() {
 	if c.hasCore {
 		<-c.cores
 		c.hasCore = false
 	}
 }
 
-// pause begins a wait, which does not count as the snippet's own time if it is free.
+// pause begins a wait. A free wait, such as one for a tool, does not count as the snippet's own time.
 func (c *clock) pause(free bool) (resume func()) {
-	c.rest()
+	c.releaseCore()
 	began := time.Now()
 	return func() {
 		waited := time.Since(began)
 		if free {
 			c.deadline = c.deadline.Add(waited)
 		}
-		// A wait only makes up for as much computing, so that setTimeout(f, 0) is no way around the line.
+		// A wait cancels only an equal amount of computing, so that setTimeout(f, 0) cannot skip the queue.
 		c.busySince = c.busySince.Add(2 * waited)
 		if now := time.Now(); c.busySince.After(now) {
 			c.busySince = now

@@ -14,14 +14,15 @@ type console struct {
 	lines []string
 }
 
-// add appends a line, or as much of it as fits, and reports whether there is any point in more.
+// add appends a line, or as much of it as fits, and reports whether there is room for more.
 func (c *console) add(line string) bool {
 	if c.full {
 		return false
 	}
 	room := c.limit - c.used
 	kept := cut(line, room)
-	if c.full = room < 0 || len(kept) < len(line); !c.full || kept != "" {
+	c.full = room < 0 || len(kept) < len(line)
+	if !c.full || kept != "" {
 		c.lines = append(c.lines, strings.Clone(kept))
 	}
 	c.used += utf8.RuneCountInString(kept) + 1

@@ -33,7 +33,7 @@ func (f *failure) Error() string {
 // thrown is an exception as the prelude reports it.
 type thrown struct{ name, message, stack string }
 
-// explain places an exception in the snippet, and adds a next step where the engine gives none.
+// explain adds to an exception its line in the snippet, and a hint where the engine gives none.
 func (r *run) explain(t thrown) *failure {
 	line, source := locate(t.stack, r.code)
 	// With no room left for an error object, QuickJS throws null.

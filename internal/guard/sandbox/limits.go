@@ -10,14 +10,14 @@ import (
 type Limits struct {
 	OwnTime time.Duration // computing, and waiting for timers while no host call is open
 	Total   time.Duration // everything, host calls included
-	Memory  int           // bytes of heap, and as many again of inputs and replies on their way
+	Memory  int           // bytes of heap, and as many again for the inputs and replies of open calls
 	Calls   int           // tool calls; lookups are free
 	Lookups int           // lookups open at once; the rest take their turn
 	Timers  int           // timers pending at once
 	Code    int           // bytes of source
 	Console int           // characters of console output; the rest is cut
 	Runs    int           // runs at once
-	Queue   time.Duration // how long one run too many waits before it is refused
+	Queue   time.Duration // how long a run waits for a free slot before it is refused
 }
 
 // DefaultLimits are the limits that the documentation gives.

@@ -48,7 +48,8 @@ func (r *run) begin(e *Engine) (err error) {
 	case r.instance = <-e.spare:
 		r.vm.Adopt(r)
 	default:
-		if r.vm, err = e.runtime.NewVM(r); err == nil {
+		r.vm, err = e.runtime.NewVM(r)
+		if err == nil {
 			r.prelude = r.vm.Must(r.vm.Call(r.vm.Must(r.script("prelude")), r.vm.HostFunction()))
 			r.vm.Mark()
 		}
@@ -60,7 +61,7 @@ func (r *run) end(e *Engine) {
 	if r.vm.Rewind() {
 		select {
 		case e.spare <- r.instance:
-			e.unused.Reset(spareLife)
+			e.spareTimer.Reset(spareIdleTime)
 			return
 		default:
 		}
@@ -74,8 +75,8 @@ func (r *run) execute(e *Engine) (Outcome, error) {
 		return Outcome{}, fmt.Errorf("starting the sandbox: %w", err)
 	}
 	r.loop()
-	err = r.verdict()
-	r.clock.rest()
+	err = r.runError()
+	r.clock.releaseCore()
 	r.end(e)
 	r.calls.wait()
 	if err != nil {
@@ -85,40 +86,43 @@ func (r *run) execute(e *Engine) (Outcome, error) {
 }
 
 func (r *run) loop() {
-	r.enter("start", r.text(r.code))
-	for r.vm.RunJobs(); r.vm.Err() == nil; r.vm.RunJobs() {
+	r.callPrelude("start", r.text(r.code))
+	r.vm.RunJobs()
+	for r.vm.Err() == nil {
 		if r.value != nil && r.calls.open == 0 {
-			r.enter("finish")
+			r.callPrelude("finish")
 			return
 		}
 		r.awaitEvent()
+		r.vm.RunJobs()
 	}
 }
 
 // awaitEvent hands the snippet the next reply or timer.
 func (r *run) awaitEvent() {
-	onTools := r.calls.open > 0
+	awaitsTools := r.calls.open > 0
 	var timerDue <-chan time.Time
 	// Timers end with the snippet, or a forgotten timeout would hold up its answer.
-	if due, ok := r.timers.next(); ok && r.value == nil {
-		if !onTools && r.clock.expiresBefore(due) {
+	due, hasTimer := r.timers.next()
+	if hasTimer && r.value == nil {
+		if !awaitsTools && r.clock.expiresBefore(due) {
 			r.fail(r.limits.ownTimeError())
 			return
 		}
 		timerDue = time.After(time.Until(due))
-	} else if !onTools {
+	} else if !awaitsTools {
 		r.fail(r.stuckError())
 		return
 	}
 
-	resume := r.clock.pause(onTools)
+	resume := r.clock.pause(awaitsTools)
 	select {
 	case reply := <-r.calls.replies:
 		resume()
 		r.deliver(reply)
 	case <-timerDue:
 		resume()
-		r.enter("fire", r.text(r.timers.pop()))
+		r.callPrelude("fire", r.text(r.timers.pop()))
 	case <-r.ctx.Done():
 		r.fail(context.Cause(r.ctx))
 	}
@@ -130,20 +134,20 @@ func (r *run) deliver(reply reply) {
 	case r.ctx.Err() != nil: // the reply may only say that it was cancelled
 		r.fail(context.Cause(r.ctx))
 	case reply.tooLarge != nil:
-		r.enter("reject", r.text(reply.id), r.text(limitErrorName), r.text(reply.tooLarge.message), r.text(""))
+		r.callPrelude("reject", r.text(reply.id), r.text(limitErrorName), r.text(reply.tooLarge.message), r.text(""))
 	case reply.err != nil:
-		r.enter("reject", r.text(reply.id), r.text("Error"), r.text(reply.err.Error()), r.text(string(reply.headers)))
+		r.callPrelude("reject", r.text(reply.id), r.text("Error"), r.text(reply.err.Error()), r.text(string(reply.headers)))
 	default:
-		r.enter("resolve", r.text(reply.id), r.vm.String(reply.value), r.vm.Bool(hasLongInteger(reply.value)), r.text(string(reply.headers)))
+		r.callPrelude("resolve", r.text(reply.id), r.vm.String(reply.value), r.vm.Bool(hasLongInteger(reply.value)), r.text(string(reply.headers)))
 	}
 }
 
-// enter calls a function of the prelude.
-func (r *run) enter(name string, args ...quickjs.Value) {
-	r.vm.Free(r.vm.Must(r.tryEnter(name, args...)))
+// callPrelude calls a function of the prelude.
+func (r *run) callPrelude(name string, args ...quickjs.Value) {
+	r.vm.Free(r.vm.Must(r.tryCallPrelude(name, args...)))
 }
 
-func (r *run) tryEnter(name string, args ...quickjs.Value) quickjs.Value {
+func (r *run) tryCallPrelude(name string, args ...quickjs.Value) quickjs.Value {
 	function := r.vm.Get(r.prelude, name)
 	defer r.vm.Free(function)
 	return r.vm.Call(function, args...)
@@ -166,8 +170,8 @@ func (r *run) fail(err error) {
 	}
 }
 
-// verdict returns why the run failed, or nil.
-func (r *run) verdict() error {
+// runError returns why the run failed, or nil.
+func (r *run) runError() error {
 	err := r.vm.Err()
 	if err == nil || r.failed != nil {
 		return r.failed
@@ -203,6 +207,6 @@ func (r *run) Poll() error {
 
 // Rejected implements [quickjs.Embedder].
 func (r *run) Rejected(promise, reason quickjs.Value, handled bool) {
-	// With a full stack or heap this throws, which only costs a warning.
-	r.vm.Free(r.tryEnter("trackRejection", promise, reason, r.vm.Bool(handled)))
+	// With a full stack or heap this throws, which only loses the warning about the rejection.
+	r.vm.Free(r.tryCallPrelude("trackRejection", promise, reason, r.vm.Bool(handled)))
 }

@@ -1,8 +1,8 @@
 // Package sandbox runs an agent's JavaScript or TypeScript in a fresh QuickJS-on-WebAssembly
 // instance, whose only way out is a [Host].
 //
-// The half that runs inside is in js/. It shares a realm with the snippet, so it is a convenience
-// and not a guard: every limit is kept on this side.
+// The code that runs inside the VM is in js/. A snippet can tamper with that code, so every limit
+// is enforced in Go.
 package sandbox
 
 import (
@@ -43,7 +43,7 @@ type Host interface {
 	Lookup(ctx context.Context, what string, input rawjson.Value) (rawjson.Value, error)
 }
 
-// Outcome is what a snippet left behind.
+// Outcome is a snippet's result and its console output.
 type Outcome struct {
 	// Value is the compact JSON of what was returned: null for nothing, and nil after a failure.
 	Value rawjson.Value
@@ -51,18 +51,18 @@ type Outcome struct {
 	Console string
 }
 
-const spareLife = 10 * time.Second
+const spareIdleTime = 10 * time.Second
 
 // Engine runs snippets. It is safe for concurrent use.
 type Engine struct {
 	cacheDir string
 	limits   Limits
 	slots    chan struct{} // one for each run in progress
-	cores    chan struct{} // one for each run that is computing at length; see [clock]
+	cores    chan struct{} // one for each run that is computing for long; see [clock]
 
-	// spare holds rewound instances, until unused has been left alone for spareLife.
-	spare  chan instance
-	unused *time.Timer
+	// spare holds rewound instances. spareTimer closes them when no run has ended for spareIdleTime.
+	spare      chan instance
+	spareTimer *time.Timer
 
 	alive    context.Context
 	shutDown context.CancelFunc
@@ -87,7 +87,7 @@ func New(cacheDir string, limits Limits) *Engine {
 		compiled: make(chan struct{}),
 	}
 	e.alive, e.shutDown = context.WithCancel(context.Background())
-	e.unused = time.AfterFunc(spareLife, e.closeSpares)
+	e.spareTimer = time.AfterFunc(spareIdleTime, e.closeSpares)
 	return e
 }
 
@@ -95,7 +95,7 @@ func (e *Engine) closeSpares() {
 	for {
 		select {
 		case spare := <-e.spare:
-			_ = spare.vm.Close() // nobody is left to tell
+			_ = spare.vm.Close() // there is no caller to report an error to
 		default:
 			return
 		}
@@ -121,7 +121,7 @@ func (e *Engine) Close() (err error) {
 		}
 		e.warming.Do(func() { close(e.compiled) })
 		<-e.compiled
-		e.unused.Stop()
+		e.spareTimer.Stop()
 		e.closeSpares()
 		if e.runtime != nil {
 			err = e.runtime.Close()

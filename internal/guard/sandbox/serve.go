@@ -32,7 +32,8 @@ func (r *run) Serve(args quickjs.Args) quickjs.Value {
 	case "load":
 		return r.script(string(args[1]))
 	case "return":
-		if r.value = args[1]; !rawjson.Valid(r.value) {
+		r.value = args[1]
+		if !rawjson.Valid(r.value) {
 			r.fail(&failure{name: "TypeError", message: "the returned value cannot be written as JSON"})
 		}
 	case "throw":
@@ -69,7 +70,7 @@ func (r *run) setTimer(id, milliseconds string) *failure {
 	if len(r.timers) >= r.limits.Timers || len(id) > maxID {
 		return r.limits.timersError()
 	}
-	delay, _ := strconv.ParseInt(milliseconds, 10, 32) // too long a delay is clamped, and nonsense is none
+	delay, _ := strconv.ParseInt(milliseconds, 10, 32) // too long a delay is clamped, and an invalid one is zero
 	r.timers.add(id, time.Now().Add(time.Duration(delay)*time.Millisecond))
 	return nil
 }

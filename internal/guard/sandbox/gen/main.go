@@ -35,7 +35,8 @@ func generate(ctx context.Context) error {
 	if sum := fmt.Sprintf("%x", sha256.Sum256(wasm)); sum != wasmSHA256 {
 		return fmt.Errorf("%s has the SHA-256 %s, not the pinned %s", wasmFile, sum, wasmSHA256)
 	}
-	if wasm, err = meter(wasm); err != nil {
+	wasm, err = meter(wasm)
+	if err != nil {
 		return err
 	}
 	if err := writeAsset("quickjs.wasm", wasm); err != nil {

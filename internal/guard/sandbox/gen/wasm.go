@@ -106,7 +106,8 @@ func (r *reader) instruction() ([]byte, error) {
 func splitSections(wasm []byte) (order []byte, sections map[byte][]byte) {
 	sections = map[byte][]byte{}
 	for r := (reader{data: wasm, at: headerSize}); !r.done(); {
-		if id, section := r.byte(), r.vector(); id != customSection {
+		id, section := r.byte(), r.vector()
+		if id != customSection {
 			order, sections[id] = append(order, id), section
 		}
 	}

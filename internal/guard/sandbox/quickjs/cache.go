@@ -26,23 +26,24 @@ func openDiskCache(parent string) (_ diskCache, ok bool) {
 	return cache, os.MkdirAll(dir, 0o700) == nil
 }
 
-func (c diskCache) codeDir() string  { return filepath.Join(string(c), "code") }
-func (c diskCache) sealFile() string { return filepath.Join(string(c), "checksums") }
+func (c diskCache) codeDir() string      { return filepath.Join(string(c), "code") }
+func (c diskCache) checksumFile() string { return filepath.Join(string(c), "checksums") }
 
 func (c diskCache) intact() bool {
-	sealed, err := os.ReadFile(c.sealFile())
+	saved, err := os.ReadFile(c.checksumFile())
 	if err != nil {
 		return false
 	}
 	found, err := c.checksums()
-	return err == nil && bytes.Equal(found, sealed)
+	return err == nil && bytes.Equal(found, saved)
 }
 
-// seal vouches for the folder as it is now. A failure only costs the next process a compilation.
-func (c diskCache) seal() {
+// saveChecksums records the folder's present content as intact. A failure only costs the next process a compilation.
+func (c diskCache) saveChecksums() {
 	found, err := c.checksums()
-	if sealed, _ := os.ReadFile(c.sealFile()); err == nil && !bytes.Equal(found, sealed) {
-		_ = os.WriteFile(c.sealFile(), found, 0o600)
+	saved, _ := os.ReadFile(c.checksumFile())
+	if err == nil && !bytes.Equal(found, saved) {
+		_ = os.WriteFile(c.checksumFile(), found, 0o600)
 	}
 }
 

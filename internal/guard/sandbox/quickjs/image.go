@@ -8,23 +8,23 @@ import (
 
 const (
 	blockSize = 4 << 10
-	// headroom is the heap that a VM can use and still be rewound. Its memory cannot shrink.
+	// headroom is how much heap a VM can use and still be rewound, since wasm memory cannot shrink.
 	headroom = 512 << 10
 )
 
 var emptyBlock = make([]byte, blockSize)
 
-// image is all the state of a VM between two calls: nothing else in the module outlasts a call that returns.
+// image is a snapshot of a VM between two calls. The module keeps no other state once a call has returned.
 type image struct {
 	blocks [][]byte
 	throws throwLog
 	age    time.Duration
 }
 
-// Mark remembers the VM as it is now.
+// Mark takes the snapshot that [VM.Rewind] restores.
 func (vm *VM) Mark() {
 	vm.free(vm.malloc(headroom))
-	vm.marked = image{throws: vm.throws, age: time.Since(vm.born)}
+	vm.marked = image{throws: vm.throws, age: time.Since(vm.started)}
 	for block := range slices.Chunk(vm.memory[:vm.module.Memory().Size()], blockSize) {
 		kept := emptyBlock
 		if !bytes.Equal(block, emptyBlock) {
@@ -34,14 +34,14 @@ func (vm *VM) Mark() {
 	}
 }
 
-// Rewind puts every byte of the VM back as it was marked, so that nothing is left of what has run
-// since. It reports false for one that has stopped or grown, which can only be closed.
+// Rewind restores every byte of the snapshot, so that nothing is left of what has run since
+// [VM.Mark]. It reports false for a VM that has stopped or grown, which can only be closed.
 func (vm *VM) Rewind() bool {
 	if vm.err != nil || int(vm.module.Memory().Size()) != len(vm.marked.blocks)*blockSize {
 		return false
 	}
 	for i, kept := range vm.marked.blocks {
-		if block := vm.memory[i*blockSize:][:blockSize]; !bytes.Equal(block, kept) { // writing would make the system back it
+		if block := vm.memory[i*blockSize:][:blockSize]; !bytes.Equal(block, kept) { // writing to an untouched page would allocate it
 			copy(block, kept)
 		}
 	}
@@ -51,5 +51,5 @@ func (vm *VM) Rewind() bool {
 
 // Adopt gives a rewound VM its next embedder, and sets its clock back too.
 func (vm *VM) Adopt(embedder Embedder) {
-	vm.embedder, vm.born = embedder, time.Now().Add(-vm.marked.age)
+	vm.embedder, vm.started = embedder, time.Now().Add(-vm.marked.age)
 }

@@ -55,7 +55,7 @@ func defineImports(ctx context.Context, r wazero.Runtime) error {
 	return err
 }
 
-// onPoll answers the meter, which traps on anything but zero. JavaScript cannot catch a trap.
+// onPoll is called by the metering code, which traps unless the result is zero. JavaScript cannot catch a trap.
 func (vm *VM) onPoll([]uint64) uint64 {
 	if vm.err == nil {
 		vm.Stop(vm.embedder.Poll())
@@ -72,7 +72,7 @@ func (vm *VM) onCall(params []uint64) uint64 {
 	for i := range min(count, u32(len(args))) {
 		args[i] = vm.text(Value(vm.readUint32(handles + 4*i)))
 	}
-	// Work on this side burns no fuel, so a loop of costly requests would rarely be polled.
+	// Work in the host burns no fuel, so a loop of costly requests would rarely be polled.
 	if vm.onPoll(nil) != 0 {
 		return 0
 	}
@@ -83,7 +83,7 @@ func (vm *VM) onClock(params []uint64) uint64 {
 	const realtime = 0
 	now := time.Now().UnixNano()
 	if u32(params[0]) != realtime {
-		now = int64(time.Since(vm.born))
+		now = int64(time.Since(vm.started))
 	}
 	if !vm.module.Memory().WriteUint64Le(u32(params[2]), api.EncodeI64(now)) {
 		return badFault

@@ -30,7 +30,7 @@ func NewRuntime(ctx context.Context, wasm []byte, heap int, cacheDir string) (*R
 	if disk, ok := openDiskCache(cacheDir); ok {
 		if cache, err := wazero.NewCompilationCacheWithDir(disk.codeDir()); err == nil {
 			if r, err := compile(ctx, wasm, heap, cache); err == nil {
-				disk.seal()
+				disk.saveChecksums()
 				return r, nil
 			}
 		}

@@ -6,7 +6,7 @@ import "encoding/binary"
 // thrown value is not an Error, but keeps the oldest until somebody takes it.
 type throwLog struct {
 	request uint32 // the variadic arguments of js_std_cmd: the context, and where to put the trace
-	taken   Value  // that place
+	taken   Value  // where js_std_cmd puts the trace
 	latest  Value
 }
 

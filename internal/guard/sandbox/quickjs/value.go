@@ -3,12 +3,12 @@ package quickjs
 import "encoding/binary"
 
 // Value is a handle on a JavaScript value, or on the fact that an exception was thrown. Returning
-// it from [Embedder.Serve] or passing it as an argument gives it away.
+// it from [Embedder.Serve] or passing it as an argument transfers its ownership.
 type Value uint32
 
 func (vm *VM) value(export string, args ...uint32) Value { return Value(vm.alloc(export, args...)) }
 
-// Free lets go of v.
+// Free releases the handle v.
 func (vm *VM) Free(v Value) { vm.call("qjs_free_value", uint32(v)) }
 
 // Undefined returns undefined.

@@ -15,7 +15,7 @@ import (
 // maxStack turns deep recursion into a RangeError, at about 2,000 frames, before it can trap.
 const maxStack = 512 << 10
 
-// ErrOutOfMemory stops a VM that has no room for what crosses its border.
+// ErrOutOfMemory stops a VM that has no room for a value that is passed in or out.
 var ErrOutOfMemory = errors.New("out of memory")
 
 // Exception stops a VM in which JavaScript threw and nothing caught it. A full heap ends this way
@@ -39,8 +39,8 @@ type Embedder interface {
 	Poll() error
 	// Serve answers a call of [VM.HostFunction].
 	Serve(Args) Value
-	// Rejected owns both values. It reports a rejection that has no handler, and the same
-	// promise again if it gets one.
+	// Rejected is called for a rejection that has no handler, and again if the promise gets a
+	// handler later. It owns both values.
 	Rejected(promise, reason Value, handled bool)
 }
 
@@ -49,14 +49,14 @@ type Args [4][]byte
 
 // VM is one JavaScript realm in a memory of its own, for one goroutine at a time.
 //
-// Its first error is final: from then on its methods do nothing, and [VM.Err] gives the error.
+// A VM's first error is final: from then on its methods do nothing, and [VM.Err] gives the error.
 type VM struct {
 	embedder Embedder
-	ctx      context.Context // leads the imports back to this VM
+	ctx      context.Context // carries this VM to the imported functions
 	module   api.Module
 	memory   linearMemory
 	heap     int
-	born     time.Time
+	started  time.Time
 	err      error
 
 	idle      map[string]api.Function // an api.Function is not re-entrant, so one in use is taken out
@@ -72,7 +72,7 @@ func (r *Runtime) NewVM(embedder Embedder) (*VM, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reserving memory: %w", err)
 	}
-	vm := &VM{embedder: embedder, memory: memory, heap: r.heap, born: time.Now(), idle: map[string]api.Function{}}
+	vm := &VM{embedder: embedder, memory: memory, heap: r.heap, started: time.Now(), idle: map[string]api.Function{}}
 	vm.ctx = context.WithValue(context.Background(), vmKey{}, vm)
 	allocator := experimental.MemoryAllocatorFunc(func(_, _ uint64) experimental.LinearMemory { return memory })
 	vm.module, err = r.wazero.InstantiateModule(experimental.WithMemoryAllocator(vm.ctx, allocator), r.module,
@@ -134,7 +134,7 @@ func (vm *VM) Must(v Value) Value {
 }
 
 func (vm *VM) stopWithException() {
-	vm.call("qjs_set_memory_limit", 0) // reading the exception takes a little
+	vm.call("qjs_set_memory_limit", 0) // reading the exception takes some memory
 	thrown := vm.value("qjs_get_exception")
 	exception := &Exception{Text: string(vm.text(thrown))}
 	if vm.call("qjs_is_error", uint32(thrown)) != 0 {
