@@ -19,7 +19,7 @@ type Member struct {
 // Object is a JSON object, split one level deep. Its methods leave the receiver as it is.
 type Object []Member
 
-// fewMembers are gathered on the stack, so that an object takes one allocation of its own size.
+// Up to fewMembers members are gathered on the stack, so that an object takes one allocation of the exact size.
 const fewMembers = 8
 
 // Members splits an object. It returns nil for any other value.
@@ -41,7 +41,7 @@ func Members(v Value) Object {
 	return append(Object{}, object...)
 }
 
-// Get returns the value of a member, or nil. Of two with one name the last wins, as in JavaScript.
+// Get returns the value of a member, or nil. If the name is repeated the last wins, as in JavaScript.
 func (o Object) Get(name string) Value {
 	for _, member := range slices.Backward(o) {
 		if member.Name == name {
@@ -78,7 +78,7 @@ func (o Object) With(name string, value Value) Object {
 	return changed
 }
 
-// Without returns o less the named members.
+// Without returns o without the named members.
 func (o Object) Without(names ...string) Object {
 	named := func(m Member) bool { return slices.Contains(names, m.Name) }
 	if !slices.ContainsFunc(o, named) {
@@ -90,7 +90,7 @@ func (o Object) Without(names ...string) Object {
 // Value joins the members again.
 func (o Object) Value() Value { return o.AppendTo(make([]byte, 0, o.Size())) }
 
-// Size is that of its value, unless a name has escapes.
+// Size is enough room for [Object.Value], unless a name has escapes.
 func (o Object) Size() int {
 	size := len("{}")
 	for _, member := range o {
@@ -99,7 +99,7 @@ func (o Object) Size() int {
 	return size
 }
 
-// AppendTo appends its value.
+// AppendTo appends the object's JSON.
 func (o Object) AppendTo(object []byte) []byte {
 	object = append(object, '{')
 	for i, member := range o {

@@ -27,7 +27,7 @@ var (
 	EmptyObject = Value("{}")
 )
 
-// A relay has no business refusing what the two ends both accept.
+// lenient accepts repeated names and invalid UTF-8, since a gateway should pass on what agent and server both accept.
 var lenient = json.JoinOptions(
 	jsontext.AllowDuplicateNames(true),
 	jsontext.AllowInvalidUTF8(true),
@@ -58,7 +58,7 @@ func Marshal(v any) Value {
 	return encoded(v, data, err)
 }
 
-// MarshalLarge is [Marshal] for a value of about some size, which growing to would take five times that.
+// MarshalLarge is [Marshal] for a value of about size bytes. Growing a buffer to that size would allocate five times as much.
 func MarshalLarge(v any, size int) Value {
 	buffer := bytes.NewBuffer(make([]byte, 0, size+size/2)) // the encoder keeps a quarter free
 	err := json.MarshalWrite(buffer, v, lenient)
@@ -120,7 +120,8 @@ func Texts(v Value) (all []string) {
 	return all
 }
 
-// View gives read access to v by path, without copying it.
+// View gives read access to v by path, without copying it. If a name is repeated it finds the first,
+// where [Object.Get] finds the last, so do not use it to decide on input from outside.
 func View(v Value) gjson.Result {
 	return gjson.Parse(unsafe.String(unsafe.SliceData(v), len(v))) //nolint:gosec // Values are never written to.
 }
@@ -128,7 +129,7 @@ func View(v Value) gjson.Result {
 // Of returns the text behind a view.
 func Of(r gjson.Result) Value { return Bytes(r.Raw) }
 
-// Bytes returns those of a string, without copying them. They must not be written to.
+// Bytes returns the bytes of a string, without copying them. They must not be written to.
 func Bytes(s string) Value {
 	if s == "" {
 		return nil

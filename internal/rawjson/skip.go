@@ -2,8 +2,8 @@ package rawjson
 
 import "encoding/binary"
 
-// Finding where a value ends is most of the work of relaying it, so it is done here, on trust. On
-// text that is not JSON these return nonsense, but stay within it.
+// Finding where a value ends is most of the work of relaying it, so these functions do not validate.
+// For text that is not JSON they return a meaningless offset, but never one out of bounds.
 
 func skipSeparators(v Value, at int) int {
 	for at < len(v) && (v[at] <= ' ' || v[at] == ',' || v[at] == ':') {
@@ -12,7 +12,7 @@ func skipSeparators(v Value, at int) int {
 	return at
 }
 
-// valueEnd returns where the value that begins at a place ends.
+// valueEnd returns the offset after the value that begins at offset at.
 func valueEnd(v Value, at int) int {
 	switch v[at] {
 	case '"':
@@ -25,13 +25,15 @@ func valueEnd(v Value, at int) int {
 		return at
 	}
 	for depth := 0; at < len(v); {
-		switch at++; v[at-1] {
+		at++
+		switch v[at-1] {
 		case '"':
 			at = stringEnd(v, at)
 		case '{', '[':
 			depth++
 		case '}', ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return at
 			}
 		}

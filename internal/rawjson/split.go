@@ -7,14 +7,15 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Split does the work of [Valid] and [Members] in one pass, for an object and for its member of a
+// Split does the work of [Valid] and [Members] in one pass, for an object and for its member called
 // name, if that is an object too. It returns nil for anything but a valid object.
 func Split(data []byte, name string) (outer, inner Object) {
 	s := splitters.Get().(*splitter)
 	defer splitters.Put(s)
 	defer s.begin(nil, "")
 	s.begin(data, name)
-	if outer = s.object(true); outer == nil || len(bytes.TrimLeft(data[s.offset():], " \t\r\n")) > 0 {
+	outer = s.object(true)
+	if outer == nil || len(bytes.TrimLeft(data[s.offset():], " \t\r\n")) > 0 {
 		return nil, nil
 	}
 	return outer, s.inner
@@ -59,7 +60,8 @@ func (s *splitter) object(top bool) Object {
 			return nil
 		}
 		member.Name = Text(member.spelling)
-		if member.Value = s.value(top && member.Name == s.name); member.Value == nil {
+		member.Value = s.value(top && member.Name == s.name)
+		if member.Value == nil {
 			return nil
 		}
 		members = append(members, member)
@@ -73,7 +75,8 @@ func (s *splitter) object(top bool) Object {
 func (s *splitter) value(named bool) Value {
 	start := skipSeparators(s.data, s.offset())
 	if named && s.decoder.PeekKind() == '{' {
-		if s.inner = s.object(false); s.inner == nil {
+		s.inner = s.object(false)
+		if s.inner == nil {
 			return nil
 		}
 	} else if _, err := s.decoder.ReadValue(); err != nil {

@@ -13,22 +13,22 @@ import (
 // replayID is the id of requests that are sent again for a new daemon. Their answers are dropped.
 var replayID = rawjson.String("toolwell-replay")
 
-// ledger knows what the daemon owes the agent, and what a new daemon must be told.
+// ledger tracks the requests that are unanswered, and those that must be replayed to a new daemon.
 type ledger struct {
 	mu   sync.Mutex
 	open bool
-	// owed is the agent's requests that have no answer yet, by id. An id may be in use twice.
-	owed map[string][]mcpwire.Message
+	// pending is the agent's requests that have no answer yet, by id. An id may be in use twice.
+	pending map[string][]mcpwire.Message
 	// asked is the daemon's questions that the agent has not answered.
 	asked map[string]rawjson.Value
-	// setup is the requests that gave a legacy session its state, each under a name that sorts them.
+	// setup is the requests that gave a legacy session its state, under keys that sort in the order of replay.
 	setup map[string]mcpwire.Message
 	// acknowledged is the subscriptions whose acknowledgement the agent has had.
 	acknowledged map[string]bool
 }
 
-// enter records messages that are about to be sent. It reports false if the link has ended.
-func (l *ledger) enter(messages []mcpwire.Message) bool {
+// addRequests records messages that are about to be sent. It reports false if the link has ended.
+func (l *ledger) addRequests(messages []mcpwire.Message) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.open {
@@ -39,10 +39,10 @@ func (l *ledger) enter(messages []mcpwire.Message) bool {
 			if !isReplayed(m.Method) {
 				m.Params = nil
 			}
-			l.owed[mcpwire.Key(m.ID)] = append(l.owed[mcpwire.Key(m.ID)], m)
+			l.pending[mcpwire.Key(m.ID)] = append(l.pending[mcpwire.Key(m.ID)], m)
 		}
 	}
-	l.noteLocked(messages)
+	l.fromAgentLocked(messages)
 	return true
 }
 
@@ -50,28 +50,28 @@ func isReplayed(method string) bool {
 	return slices.Contains([]string{mcpwire.Initialize, mcpwire.SetLevel, mcpwire.Subscribe, mcpwire.Unsubscribe, mcpwire.Listen}, method)
 }
 
-// note takes account of the agent's answers and cancellations.
-func (l *ledger) note(messages []mcpwire.Message) {
+// fromAgent records the agent's answers and cancellations.
+func (l *ledger) fromAgent(messages []mcpwire.Message) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.noteLocked(messages)
+	l.fromAgentLocked(messages)
 }
 
-func (l *ledger) noteLocked(messages []mcpwire.Message) {
+func (l *ledger) fromAgentLocked(messages []mcpwire.Message) {
 	for _, m := range messages {
 		if m.IsResponse() {
 			delete(l.asked, mcpwire.Key(m.ID))
 		} else if m.Method == mcpwire.Cancelled {
 			key := mcpwire.Key(rawjson.Members(m.Params).Get("requestId"))
-			delete(l.owed, key)
+			delete(l.pending, key)
 			delete(l.acknowledged, key)
 		}
 	}
 }
 
-// withdraw undoes enter for messages that could not be sent. It reports false if the end of the
-// link has answered them already.
-func (l *ledger) withdraw(messages []mcpwire.Message) bool {
+// removeRequests undoes addRequests for messages that could not be sent. It reports false if the link
+// has ended, since the agent has then had an error for them.
+func (l *ledger) removeRequests(messages []mcpwire.Message) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, m := range messages {
@@ -83,30 +83,30 @@ func (l *ledger) withdraw(messages []mcpwire.Message) bool {
 }
 
 func (l *ledger) take(key string) (request mcpwire.Message) {
-	if waiting := l.owed[key]; len(waiting) > 1 {
-		request, l.owed[key] = waiting[0], waiting[1:]
+	if waiting := l.pending[key]; len(waiting) > 1 {
+		request, l.pending[key] = waiting[0], waiting[1:]
 	} else if len(waiting) == 1 {
 		request = waiting[0]
-		delete(l.owed, key)
+		delete(l.pending, key)
 		delete(l.acknowledged, key)
 	}
 	return request
 }
 
-// settle takes account of a line from the daemon, and reports whether the agent is to get it.
-func (l *ledger) settle(line []byte) bool {
+// fromDaemon records a line from the daemon, and reports whether to pass it to the agent.
+func (l *ledger) fromDaemon(line []byte) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if line[0] != '[' {
-		return l.settleOne(line)
+		return l.messageFromDaemon(line)
 	}
 	for _, element := range rawjson.Elements(line) {
-		l.settleOne(element)
+		l.messageFromDaemon(element)
 	}
 	return true
 }
 
-func (l *ledger) settleOne(message rawjson.Value) bool {
+func (l *ledger) messageFromDaemon(message rawjson.Value) bool {
 	id, member := mcpwire.Peek(message)
 	key := mcpwire.Key(id)
 	switch {
@@ -115,8 +115,9 @@ func (l *ledger) settleOne(message rawjson.Value) bool {
 	case id != nil && member == "method":
 		l.asked[key] = bytes.Clone(id)
 	case id != nil:
-		if request := l.take(key); member == "result" {
-			l.remember(request)
+		request := l.take(key)
+		if member == "result" {
+			l.recordSetup(request)
 		}
 	default:
 		fields := rawjson.Members(message)
@@ -132,9 +133,10 @@ func (l *ledger) settleOne(message rawjson.Value) bool {
 	return true
 }
 
-func (l *ledger) remember(request mcpwire.Message) {
+func (l *ledger) recordSetup(request mcpwire.Message) {
 	request.ID = replayID
-	switch uri := rawjson.Members(request.Params).Text("uri"); request.Method {
+	uri := rawjson.Members(request.Params).Text("uri")
+	switch request.Method {
 	case mcpwire.Initialize, mcpwire.SetLevel, mcpwire.Subscribe:
 		l.setup[request.Method+" "+uri] = request
 	case mcpwire.Unsubscribe:
@@ -142,12 +144,12 @@ func (l *ledger) remember(request mcpwire.Message) {
 	}
 }
 
-// reopen starts a link, and returns what its daemon must be told first.
+// reopen starts a link, and returns the requests to replay on it.
 func (l *ledger) reopen() []mcpwire.Message {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.owed == nil {
-		l.owed, l.asked = map[string][]mcpwire.Message{}, map[string]rawjson.Value{}
+	if l.pending == nil {
+		l.pending, l.asked = map[string][]mcpwire.Message{}, map[string]rawjson.Value{}
 		l.setup, l.acknowledged = map[string]mcpwire.Message{}, map[string]bool{}
 	}
 	l.open = true
@@ -155,14 +157,14 @@ func (l *ledger) reopen() []mcpwire.Message {
 	for _, name := range slices.Sorted(maps.Keys(l.setup)) {
 		again = append(again, l.setup[name])
 	}
-	for _, subscriptions := range l.owed {
+	for _, subscriptions := range l.pending {
 		again = append(again, subscriptions...)
 	}
 	return again
 }
 
 // close ends a link. It returns the requests that will get no answer, and the notifications that
-// withdraw its questions. Subscriptions stay owed, for the next link.
+// cancel the daemon's questions. Subscriptions stay pending, for the next link.
 func (l *ledger) close() (lost []mcpwire.Message) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -171,10 +173,10 @@ func (l *ledger) close() (lost []mcpwire.Message) {
 		lost = append(lost, mcpwire.Cancel(id, "Toolwell's daemon stopped"))
 	}
 	clear(l.asked)
-	for key, requests := range l.owed {
+	for key, requests := range l.pending {
 		if requests[0].Method != mcpwire.Listen {
 			lost = append(lost, requests...)
-			delete(l.owed, key)
+			delete(l.pending, key)
 		}
 	}
 	return lost

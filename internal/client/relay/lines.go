@@ -16,20 +16,20 @@ const (
 
 // wholeLines reads as many lines at once as have arrived, into memory that it reuses.
 type wholeLines struct {
-	from   io.Reader
-	buffer []byte
-	given  int
+	from     io.Reader
+	buffer   []byte
+	consumed int // how much of buffer the last call of next has dealt with
 }
 
-// next waits for one line or more, and returns those that are to be kept. They hold until it is called again.
+// next waits for one line or more, and returns those that keep accepts. They are valid until the next call.
 func (w *wholeLines) next(keep func(line []byte) bool) ([]byte, error) {
-	rest := w.buffer[w.given:]
+	rest := w.buffer[w.consumed:]
 	if cap(w.buffer) > maxKept {
 		w.buffer = nil
 	}
-	w.buffer, w.given = append(w.buffer[:0], rest...), 0
+	w.buffer, w.consumed = append(w.buffer[:0], rest...), 0
 	kept := 0
-	for w.given == 0 {
+	for w.consumed == 0 {
 		had := len(w.buffer)
 		var err error
 		w.buffer, err = mcpwire.AppendRead(w.buffer, w.from, readSize)
@@ -37,13 +37,14 @@ func (w *wholeLines) next(keep func(line []byte) bool) ([]byte, error) {
 			return nil, err
 		}
 		for part := range bytes.Lines(w.buffer[had:]) {
-			if had += len(part); part[len(part)-1] != '\n' {
+			had += len(part)
+			if part[len(part)-1] != '\n' {
 				break
 			}
-			if line := w.buffer[w.given:had]; keep(line) {
+			if line := w.buffer[w.consumed:had]; keep(line) {
 				kept += copy(w.buffer[kept:], line)
 			}
-			w.given = had
+			w.consumed = had
 		}
 	}
 	return w.buffer[:kept], nil

@@ -13,11 +13,11 @@ import (
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 )
 
-// lookEvery is how often a front without a daemon looks for one that another process has started.
-// It starts one itself only when its agent speaks, so that `toolwell stop` holds.
-const lookEvery = 250 * time.Millisecond
+// reconnectEvery is how often a relay without a daemon looks for one that another process has started.
+// The relay starts a daemon only when its agent sends a request, so that it does not undo `toolwell stop`.
+const reconnectEvery = 250 * time.Millisecond
 
-type front struct {
+type relay struct {
 	daemon *client.Client
 	stream client.Stream
 	ledger ledger
@@ -34,78 +34,80 @@ type front struct {
 // link is one connection to the daemon.
 type link struct {
 	conn  io.ReadWriteCloser
-	ended chan struct{} // closed when all that it owed the agent has been answered
+	ended chan struct{} // closed when the link has ended and its pending requests have been failed
 }
 
 // Run relays until the agent has closed its input and had its answers, or ctx ends.
 func Run(ctx context.Context, daemon *client.Client, stream client.Stream, in io.Reader, out io.Writer) error {
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	f := &front{daemon: daemon, stream: stream, out: out, end: end}
-	f.mu.Lock()
-	err := f.connect(ctx, true)
-	f.mu.Unlock()
+	r := &relay{daemon: daemon, stream: stream, out: out, end: end}
+	r.mu.Lock()
+	err := r.connect(ctx, true)
+	r.mu.Unlock()
 	if err != nil {
 		return err
 	}
-	go f.readAgent(ctx, in)
+	go r.readAgent(ctx, in)
 	<-ctx.Done()
 	return nil
 }
 
-func (f *front) readAgent(ctx context.Context, in io.Reader) {
-	for reader := mcpwire.NewLineReader(in); ; {
+func (r *relay) readAgent(ctx context.Context, in io.Reader) {
+	reader := mcpwire.NewLineReader(in)
+	for {
 		var messages []mcpwire.Message
 		line, err := reader.Next()
 		if err == nil {
 			messages, _, err = mcpwire.Parse(line)
 		}
 		if failure := mcpwire.AsParseError(err); failure != nil {
-			f.tell(failure.Reply().Line())
+			r.writeToAgent(failure.Reply().Line())
 		} else if err != nil {
 			break
 		} else {
-			f.forward(ctx, append(line, '\n'), messages)
+			r.forward(ctx, append(line, '\n'), messages)
 		}
 	}
-	f.mu.Lock()
-	last := f.link
-	f.closing = true
-	f.mu.Unlock()
+	r.mu.Lock()
+	last := r.link
+	r.closing = true
+	r.mu.Unlock()
 	if last != nil {
 		_, _ = last.conn.Write(mcpwire.Message{Method: mcp.EndOfInput}.Line())
 		<-last.ended
 	}
-	f.end(nil)
+	r.end(nil)
 }
 
-// forward sends a line to the daemon. It tries again only if the write fails, as then none got it.
-func (f *front) forward(ctx context.Context, line []byte, messages []mcpwire.Message) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
+// forward sends a line to the daemon. It tries again only if the write fails, since then no daemon got the line.
+func (r *relay) forward(ctx context.Context, line []byte, messages []mcpwire.Message) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	var err error
 	for range 3 {
-		if f.link != nil && f.ledger.enter(messages) {
-			if _, err = f.link.conn.Write(line); err == nil || !f.ledger.withdraw(messages) {
+		if r.link != nil && r.ledger.addRequests(messages) {
+			_, err = r.link.conn.Write(line)
+			if err == nil || !r.ledger.removeRequests(messages) {
 				return
 			}
 		}
-		if f.link != nil {
-			f.link.conn.Close()
-			<-f.link.ended
-			f.link = nil
+		if r.link != nil {
+			r.link.conn.Close()
+			<-r.link.ended
+			r.link = nil
 		}
 		if !needsAnswer(messages) {
-			f.ledger.note(messages)
+			r.ledger.fromAgent(messages)
 			return
 		}
-		if err = f.connect(ctx, true); err != nil {
+		if err = r.connect(ctx, true); err != nil {
 			break
 		}
 	}
 	for _, m := range messages {
 		if m.IsRequest() {
-			f.fail(m, "Toolwell's daemon cannot be reached, so the request was not sent", err)
+			r.fail(m, "Toolwell's daemon cannot be reached, so the request was not sent", err)
 		}
 	}
 }
@@ -119,63 +121,64 @@ func needsAnswer(messages []mcpwire.Message) bool {
 	return false
 }
 
-// connect opens a link, and tells the daemon again what the agent had set up. The lock must be held.
-func (f *front) connect(ctx context.Context, start bool) error {
-	f.stream.Start = start
-	conn, err := f.daemon.OpenStream(ctx, f.stream)
+// connect opens a link, and replays the requests that set up the agent's session. The lock must be held.
+func (r *relay) connect(ctx context.Context, start bool) error {
+	r.stream.Start = start
+	conn, err := r.daemon.OpenStream(ctx, r.stream)
 	if err != nil {
 		return err
 	}
 	l := &link{conn: conn, ended: make(chan struct{})}
-	f.link, f.stream.Resumed = l, true
-	setup := f.ledger.reopen()
-	go f.readDaemon(ctx, l)
+	r.link, r.stream.Resumed = l, true
+	setup := r.ledger.reopen()
+	go r.readDaemon(ctx, l)
 	for _, m := range setup {
 		_, _ = conn.Write(m.Line()) // a failure ends the link, and the next one starts over
 	}
 	return nil
 }
 
-func (f *front) readDaemon(ctx context.Context, l *link) {
-	for reader := (wholeLines{from: l.conn}); ; {
-		lines, err := reader.next(f.ledger.settle)
+func (r *relay) readDaemon(ctx context.Context, l *link) {
+	reader := wholeLines{from: l.conn}
+	for {
+		lines, err := reader.next(r.ledger.fromDaemon)
 		if err != nil {
-			break // with any line that was cut short
+			break // a line that was cut short is dropped
 		}
-		f.tell(lines)
+		r.writeToAgent(lines)
 	}
 	l.conn.Close()
-	for _, m := range f.ledger.close() {
+	for _, m := range r.ledger.close() {
 		if m.IsRequest() {
-			f.fail(m, "Toolwell's daemon stopped before it answered. The request may have run, and was not sent again", nil)
+			r.fail(m, "Toolwell's daemon stopped before it answered. The request may have run, and was not sent again", nil)
 		} else {
-			f.tell(m.Line())
+			r.writeToAgent(m.Line())
 		}
 	}
 	close(l.ended)
 
 	for found := false; !found && ctx.Err() == nil; {
-		time.Sleep(lookEvery)
-		f.mu.Lock()
-		if f.link == l {
-			f.link = nil
+		time.Sleep(reconnectEvery)
+		r.mu.Lock()
+		if r.link == l {
+			r.link = nil
 		}
-		found = f.link != nil || f.closing || f.connect(ctx, false) == nil
-		f.mu.Unlock()
+		found = r.link != nil || r.closing || r.connect(ctx, false) == nil
+		r.mu.Unlock()
 	}
 }
 
-func (f *front) fail(request mcpwire.Message, reason string, cause error) {
+func (r *relay) fail(request mcpwire.Message, reason string, cause error) {
 	if cause != nil {
 		reason += ": " + cause.Error()
 	}
-	f.tell(mcpwire.Fail(request.ID, mcpwire.NewError(mcpwire.CodeInternal, reason, nil)).Line())
+	r.writeToAgent(mcpwire.Fail(request.ID, mcpwire.NewError(mcpwire.CodeInternal, reason, nil)).Line())
 }
 
-func (f *front) tell(line []byte) {
-	f.outMu.Lock()
-	defer f.outMu.Unlock()
-	if _, err := f.out.Write(line); err != nil {
-		f.end(err)
+func (r *relay) writeToAgent(line []byte) {
+	r.outMu.Lock()
+	defer r.outMu.Unlock()
+	if _, err := r.out.Write(line); err != nil {
+		r.end(err)
 	}
 }

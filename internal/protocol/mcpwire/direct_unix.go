@@ -8,13 +8,14 @@ import (
 	"time"
 )
 
-// directWriter returns what writes as much to a pipe or socket as fits without waiting, or nil.
+// directWriter returns a function that writes as much as fits without blocking. It returns nil
+// unless w is a non-blocking pipe or socket.
 func directWriter(w io.Writer) func([]byte) int {
 	conn, ok := w.(interface {
 		syscall.Conn
 		SetWriteDeadline(time.Time) error
 	})
-	if !ok || conn.SetWriteDeadline(time.Time{}) != nil { // one that has no deadlines blocks
+	if !ok || conn.SetWriteDeadline(time.Time{}) != nil { // a file without deadlines is in blocking mode
 		return nil
 	}
 	raw, err := conn.SyscallConn()

@@ -18,7 +18,7 @@ type LineReader struct {
 	err    error
 }
 
-// longLines is where lines are gathered that take more than one read.
+// longLines holds the buffers for lines that take more than one read.
 var longLines = sync.Pool{New: func() any { return new([]byte) }}
 
 // NewLineReader reads lines of up to [MaxMessage] bytes from r.
@@ -42,7 +42,7 @@ func (r *LineReader) Next() ([]byte, error) {
 	}
 }
 
-// line returns a line without its ending. Of one over the limit it returns just the two ends.
+// line returns a line without its ending. Of a line over the limit it returns just the two ends.
 // An error means that the line has no ending.
 func (r *LineReader) line() (line, tail []byte, err error) {
 	for len(r.unread) == 0 && r.err == nil {
@@ -54,7 +54,7 @@ func (r *LineReader) line() (line, tail []byte, err error) {
 	if size > 0 {
 		line, r.unread = bytes.Clone(r.unread[:size]), r.unread[size:]
 	} else {
-		line, size, err = r.gather()
+		line, size, err = r.readRest()
 	}
 	line = bytes.TrimPrefix(bytes.TrimRight(line, "\r\n"), []byte("\uFEFF"))
 	if size > r.limit+len("\r\n") {
@@ -63,14 +63,14 @@ func (r *LineReader) line() (line, tail []byte, err error) {
 	return line, nil, err
 }
 
-// gather reads the rest of a line that has begun.
-func (r *LineReader) gather() (line []byte, size int, err error) {
+// readRest reads the rest of a line that has begun.
+func (r *LineReader) readRest() (line []byte, size int, err error) {
 	long := longLines.Get().(*[]byte)
 	defer longLines.Put(long)
 	*long, size, r.unread = append((*long)[:0], r.unread...), len(r.unread), nil
 	for r.err == nil {
-		if size > r.limit+len("\r\n") && len(*long) > 2*edge {
-			*long = append((*long)[:edge], (*long)[len(*long)-edge:]...)
+		if size > r.limit+len("\r\n") && len(*long) > 2*salvageLength {
+			*long = append((*long)[:salvageLength], (*long)[len(*long)-salvageLength:]...)
 		}
 		had := len(*long)
 		*long, r.err = AppendRead(*long, r.from, len(r.buffer))
@@ -147,7 +147,8 @@ func (r *EventReader) Next() (Event, error) {
 		if len(line) > 0 {
 			continue
 		}
-		switch r.LastID = id; {
+		r.LastID = id
+		switch {
 		case tooLarge != nil:
 			return Event{}, tooLarge
 		case len(event.Data) > 0:

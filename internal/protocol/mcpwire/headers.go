@@ -88,7 +88,7 @@ func CheckHeaders(h http.Header, method string, params rawjson.Object, inputSche
 }
 
 func (m mirrored) matches(sent string) bool {
-	if inner, ok := unwrap(sent); ok {
+	if inner, ok := cutBase64Markers(sent); ok {
 		decoded, err := base64.StdEncoding.Strict().DecodeString(inner)
 		if err != nil {
 			return false
@@ -139,13 +139,13 @@ func parseDecimal(text string) (d decimal, ok bool) {
 }
 
 func encodeHeader(text string) string {
-	if _, ambiguous := unwrap(text); !ambiguous && printable(text) && strings.TrimSpace(text) == text {
+	if _, ambiguous := cutBase64Markers(text); !ambiguous && printable(text) && strings.TrimSpace(text) == text {
 		return text
 	}
 	return encodedPrefix + base64.StdEncoding.EncodeToString([]byte(text)) + encodedSuffix
 }
 
-func unwrap(text string) (string, bool) {
+func cutBase64Markers(text string) (string, bool) {
 	rest, starts := strings.CutPrefix(text, encodedPrefix)
 	inner, ends := strings.CutSuffix(rest, encodedSuffix)
 	return inner, starts && ends
@@ -171,7 +171,7 @@ const maxMarkDepth = 64
 
 func findMarks(inputSchema rawjson.Value) ([]headerMark, error) {
 	var marks []headerMark
-	// reachable means that the way here led through "properties" alone.
+	// reachable means that the path to this schema goes through "properties" alone.
 	var walk func(schema rawjson.Value, path []string, reachable bool, depth int) error
 	walk = func(schema rawjson.Value, path []string, reachable bool, depth int) error {
 		if depth > maxMarkDepth || !bytes.Contains(schema, []byte(mark)) {

@@ -24,7 +24,7 @@ type Message struct {
 	Result rawjson.Value
 	Error  rawjson.Value
 
-	members rawjson.Object // of the result, if it was split as it was read, or is not joined yet
+	members rawjson.Object // the result's members, if Parse has split it or Respond has not joined it
 }
 
 // Respond makes a response whose result is joined only as it is encoded, which spares a copy.
@@ -32,7 +32,7 @@ func Respond(id rawjson.Value, result rawjson.Object) Message {
 	return Message{ID: id, members: append(rawjson.Object{}, result...)}
 }
 
-// Members returns those of the result.
+// Members returns the members of the result.
 func (m Message) Members() rawjson.Object {
 	if m.members == nil {
 		return rawjson.Members(m.Result)
@@ -54,8 +54,8 @@ func Key(id rawjson.Value) string {
 	return string(id)
 }
 
-// ParseError says that a frame is no message. If it seems to be one that is merely too large or
-// damaged, ID and Method say which, so that only its own exchange need fail.
+// ParseError says that a frame is not a valid message. If the frame looks like a message that is too
+// large or damaged, ID and Method identify it, so that only that request fails.
 type ParseError struct {
 	Code   int
 	Reason string
@@ -86,7 +86,8 @@ func Parse(data []byte) (messages []Message, batch bool, err error) {
 	}
 	flatten(data)
 	elements := []rawjson.Value{data}
-	if batch = rawjson.Value(data).Kind() == '['; batch {
+	batch = rawjson.Value(data).Kind() == '['
+	if batch {
 		elements = rawjson.Elements(data)
 	}
 	if len(elements) == 0 {
@@ -94,7 +95,8 @@ func Parse(data []byte) (messages []Message, batch bool, err error) {
 	}
 	messages = make([]Message, len(elements))
 	for i, element := range elements {
-		if messages[i], err = parseOne(rawjson.Members(element)); err != nil {
+		messages[i], err = parseOne(rawjson.Members(element))
+		if err != nil {
 			return nil, false, err
 		}
 	}
@@ -102,7 +104,7 @@ func Parse(data []byte) (messages []Message, batch bool, err error) {
 }
 
 func isFlat(data []byte) bool {
-	for part := range slices.Chunk(data, 16<<10) { // which the second search finds in the cache
+	for part := range slices.Chunk(data, 16<<10) { // in chunks, so that the second search reads from the CPU's cache
 		if bytes.IndexByte(part, '\n') >= 0 || bytes.IndexByte(part, '\r') >= 0 {
 			return false
 		}
@@ -173,15 +175,15 @@ func isRepeated(fields rawjson.Object, name string) bool {
 	return count > 1
 }
 
-// edge is how much of each end of a damaged frame is searched for its id.
-const edge = 512
+// salvageLength is how much of each end of a damaged frame is searched for its id.
+const salvageLength = 512
 
 var trailingID = regexp.MustCompile(`"id"\s*:\s*(\d+|"[^"\\]*")\s*(,\s*"jsonrpc"\s*:\s*"2\.0"\s*)?}\s*$`)
 
-// salvage finds out whose frame is damaged. Writers put the id before the payload or after it.
+// salvage recovers the id and the method of a damaged frame. Writers put the id before the payload or after it.
 func salvage(code int, reason string, head, tail []byte) *ParseError {
 	failure := &ParseError{Code: code, Reason: reason}
-	head, tail = head[:min(len(head), edge)], tail[max(0, len(tail)-edge):]
+	head, tail = head[:min(len(head), salvageLength)], tail[max(0, len(tail)-salvageLength):]
 	marked := bytes.Contains(head, []byte(`"jsonrpc"`)) || bytes.Contains(tail, []byte(`"jsonrpc"`))
 	if !marked || rawjson.Value(head).Kind() != '{' {
 		return failure
@@ -226,7 +228,8 @@ func (m Message) Encode(prefix, suffix string) []byte {
 		member(`,"id":`, rawjson.Null)
 	}
 	member(`,"params":`, m.Params)
-	if member(`,"result":`, m.Result); m.Result == nil && m.members != nil {
+	member(`,"result":`, m.Result)
+	if m.Result == nil && m.members != nil {
 		data = m.members.AppendTo(append(data, `,"result":`...))
 	}
 	member(`,"error":`, m.Error)
@@ -234,13 +237,13 @@ func (m Message) Encode(prefix, suffix string) []byte {
 	return append(append(data, '}'), suffix...)
 }
 
-// Parts is [Message.Encode], except that a large member of a result is not copied, but stands between two other parts.
+// Parts is [Message.Encode], except that a large member of a result is not copied, but returned as the middle of three parts.
 func (m Message) Parts(prefix, suffix string) [][]byte {
 	large := slices.IndexFunc(m.members, func(member rawjson.Member) bool { return len(member.Value) > maxBatch && isFlat(member.Value) })
 	if large < 0 || m.Result != nil {
 		return [][]byte{m.Encode(prefix, suffix)}
 	}
-	value, hole := m.members[large].Value, []byte{0} // which JSON never holds
+	value, hole := m.members[large].Value, []byte{0} // a placeholder that JSON cannot contain
 	m.members = slices.Clone(m.members)
 	m.members[large].Value = hole
 	before, after, _ := bytes.Cut(m.Encode(prefix, suffix), hole)
@@ -259,7 +262,7 @@ const (
 // Event returns m framed as a server-sent event.
 func (m Message) Event() []byte { return m.Encode(EventPrefix, EventSuffix) }
 
-// Peek reads the start of what [Message.Encode] wrote, at no cost for its payload: the id, if there
+// Peek reads the start of what [Message.Encode] wrote, without scanning the payload: the id, if there
 // is one, and the name of the member after it, which is "method", "result" or "error".
 func Peek(encoded []byte) (id rawjson.Value, member string) {
 	rest := bytes.TrimPrefix(encoded, []byte(`{"jsonrpc":"2.0",`))

@@ -12,16 +12,16 @@ import (
 // maxBacklog is how far a reader may fall behind before [Outbox.Post] drops frames.
 const maxBacklog = 8 << 20
 
-// maxBatch is how much of several frames goes into one write.
+// maxBatch is how many bytes of small frames are joined into one write.
 const maxBatch = 16 << 10
 
 // ErrNotWritten says that a frame did not reach the other side whole, so it cannot have acted on it.
 var ErrNotWritten = errors.New("the message was not sent")
 
-// Outbox writes frames in order, so that a reader that stalls holds up only those who wait for it.
+// Outbox writes frames in order, so that a stalled reader blocks only the callers of [Outbox.Send].
 type Outbox struct {
 	w io.Writer
-	// direct, if there is one, spares a small frame the hand-off to another goroutine.
+	// direct, if not nil, writes a small frame at once, which avoids waking another goroutine.
 	direct func([]byte) int
 
 	mu      sync.Mutex
@@ -39,7 +39,7 @@ type frame struct {
 	begun   bool
 }
 
-// Size is that of all parts together.
+// Size returns the total length of parts.
 func Size(parts [][]byte) (size int) {
 	for _, part := range parts {
 		size += len(part)
@@ -50,17 +50,17 @@ func Size(parts [][]byte) (size int) {
 // NewOutbox writes to w.
 func NewOutbox(w io.Writer) *Outbox { return &Outbox{w: w, direct: directWriter(w)} }
 
-// Post queues a frame that nobody waits for, and reports whether it did: not if the reader is gone,
-// or far behind.
+// Post queues a frame that nobody waits for, and reports whether it did. It drops the frame if the
+// reader is gone or far behind.
 func (o *Outbox) Post(data []byte) bool {
-	_, taken := o.add([][]byte{data}, false)
-	return taken
+	_, accepted := o.add([][]byte{data}, false)
+	return accepted
 }
 
-// Send waits until a frame, which may have parts, is written. If ctx ends before its turn, it is withdrawn.
+// Send waits until a frame, which may have parts, is written. If ctx ends before writing begins, the frame is dropped.
 func (o *Outbox) Send(ctx context.Context, parts ...[]byte) error {
-	f, taken := o.add(parts, true)
-	if !taken {
+	f, accepted := o.add(parts, true)
+	if !accepted {
 		return ErrNotWritten
 	} else if f == nil {
 		return nil
@@ -87,8 +87,8 @@ func (o *Outbox) Close() {
 	o.writer.Wait()
 }
 
-// add returns the frame that it has queued, or nil if that is written already.
-func (o *Outbox) add(parts [][]byte, awaited bool) (_ *frame, taken bool) {
+// add queues a frame and returns it, or returns nil if the frame was written at once.
+func (o *Outbox) add(parts [][]byte, awaited bool) (_ *frame, accepted bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.broken || !awaited && o.backlog > maxBacklog {
@@ -96,12 +96,14 @@ func (o *Outbox) add(parts [][]byte, awaited bool) (_ *frame, taken bool) {
 	}
 	size, sent := Size(parts), 0
 	if !o.writing && o.direct != nil && size <= maxBatch {
-		if sent = o.direct(parts[0]); sent == size {
+		sent = o.direct(parts[0])
+		if sent == size {
 			return nil, true
 		}
 	}
 	f := &frame{parts: slices.Clone(parts), size: size - sent, begun: sent > 0}
-	if f.parts[0] = parts[0][sent:]; awaited {
+	f.parts[0] = parts[0][sent:]
+	if awaited {
 		f.written = make(chan error, 1)
 	}
 	o.queue = append(o.queue, f)
@@ -131,7 +133,8 @@ func (o *Outbox) drain() {
 			}
 		}
 		for _, f := range batch {
-			if sent -= int64(f.size); f.written != nil && sent >= 0 {
+			sent -= int64(f.size)
+			if f.written != nil && sent >= 0 {
 				f.written <- nil
 			} else if f.written != nil {
 				f.written <- failure
@@ -140,7 +143,7 @@ func (o *Outbox) drain() {
 	}
 }
 
-// next takes the frames of one write.
+// next removes from the queue the frames for one write.
 func (o *Outbox) next(failed bool) []*frame {
 	o.mu.Lock()
 	defer o.mu.Unlock()
