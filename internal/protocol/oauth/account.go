@@ -106,7 +106,8 @@ func (a *Accounts) SignedIn(name string) (bool, error) {
 // A renewal that is under way stores nothing.
 func (a *Accounts) Forget(matches func(integration, user string) bool) {
 	for key, known := range a.byName.Range {
-		if integration, user, _ := strings.Cut(key.(string), "/"); matches(integration, user) {
+		integration, user, _ := strings.Cut(key.(string), "/")
+		if matches(integration, user) {
 			account := known.(*account)
 			account.storing.Lock()
 			account.removed = true

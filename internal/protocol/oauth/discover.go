@@ -44,7 +44,8 @@ func (c *Client) discover(ctx context.Context, heard *challenge) (Provider, erro
 	ctx, done := c.step(ctx)
 	defer done()
 	if heard == nil {
-		if heard = new(challenge); c.kind == tool.MCP {
+		heard = new(challenge)
+		if c.kind == tool.MCP {
 			*heard = c.provoke(ctx)
 		}
 	}
@@ -65,7 +66,8 @@ func (c *Client) discover(ctx context.Context, heard *challenge) (Provider, erro
 	}
 	if given.Issuer != "" {
 		s = &search{Client: c} // what is wrong with the server's own metadata no longer matters
-		if server = s.server(ctx, given.Issuer); server == nil {
+		server = s.server(ctx, given.Issuer)
+		if server == nil {
 			named := s.resource(ctx, given.Issuer, "")
 			server, resource = s.behind(ctx, given.Issuer, named), cmp.Or(resource, named)
 		}
@@ -79,7 +81,8 @@ func (c *Client) discover(ctx context.Context, heard *challenge) (Provider, erro
 // addresses are those whose hosts may name the provider: the API's before that of its spec.
 func (c *Client) addresses() []string {
 	all := []string{c.endpoint.BaseURL}
-	if own, _ := split(c.endpoint.URL); c.endpoint.BaseURL == "" && !slices.Contains(c.endpoint.Origins, own) {
+	own, _ := split(c.endpoint.URL)
+	if c.endpoint.BaseURL == "" && !slices.Contains(c.endpoint.Origins, own) {
 		all = c.endpoint.Origins
 	}
 	return slices.DeleteFunc(union(all, []string{c.endpoint.URL}), func(address string) bool { return address == "" })

@@ -71,7 +71,8 @@ func (c *Client) provider(ctx context.Context, before state) (Provider, error) {
 		return p, err
 	}
 	// The user's client belongs to one provider, and a server must not steer its secret to another.
-	if was := before.Provider.Issuer; c.given.ClientID != "" && was != "" && p.Issuer != "" && was != p.Issuer {
+	was := before.Provider.Issuer
+	if c.given.ClientID != "" && was != "" && p.Issuer != "" && was != p.Issuer {
 		return p, failf("the OAuth provider has changed from %.200s to %.200s; if your client is meant for that one too, run `toolwell logout %s` first",
 			was, p.Issuer, c.account.name)
 	}
@@ -155,7 +156,8 @@ func (a *Accounts) Expects(name, state string) bool {
 func (c *Client) Finish(query url.Values, signedIn func()) error {
 	var begun attempt
 	err := c.account.change(func(r *record) error {
-		if begun = r.Login; !begun.has(query.Get("state")) || begun.Verifier == "" || passed(begun.Expiry) || begun.Next.Binding != c.binding {
+		begun = r.Login
+		if !begun.has(query.Get("state")) || begun.Verifier == "" || passed(begun.Expiry) || begun.Next.Binding != c.binding {
 			return ErrNoLogin
 		}
 		r.Login = attempt{State: begun.State, Expiry: begun.Expiry}
@@ -212,7 +214,8 @@ var errSuperseded = failf("the sign-in has ended, since another one was begun, o
 func (a *Accounts) Await(ctx context.Context, name, state string) error {
 	account := a.account(name)
 	for {
-		switch r, err := account.reload(); {
+		r, err := account.reload()
+		switch {
 		case err != nil:
 			return err
 		case !r.Login.has(state):

@@ -49,7 +49,8 @@ func (s *search) read(ctx context.Context, address string, into any) bool {
 		return false
 	}
 	status, body, err := s.exchangeJSON(ctx, http.MethodGet, address, nil)
-	switch _, redirected := errors.AsType[*egress.RedirectError](err); {
+	_, redirected := errors.AsType[*egress.RedirectError](err)
+	switch {
 	case redirected: // as a site does with any path that it does not know
 	case err != nil:
 		s.note(unreachable(ctx, address, err))

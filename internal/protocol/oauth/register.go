@@ -45,7 +45,8 @@ func (c *Client) checkClient(p Provider) error {
 // registration returns a registered client for a sign-in. That of an automatic one is always new,
 // so that a client which the provider has forgotten is never in the way.
 func (c *Client) registration(ctx context.Context, p Provider, before state, redirectURI string) (identity, error) {
-	switch old := before.Registered; {
+	old := before.Registered
+	switch {
 	case c.given.ClientID != "":
 		return identity{}, nil
 	case !c.automatic() && old.RedirectURI == redirectURI && slices.Equal(old.Scopes, p.Scopes) && before.Provider.Issuer == p.Issuer:

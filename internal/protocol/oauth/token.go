@@ -168,7 +168,8 @@ const renewalLost = "the answer to the renewal of its sign-in was lost"
 // that not even a crash replays it: a provider takes a replay for theft.
 func (c *Client) refresh(ctx context.Context, s state) (state, error) {
 	spent := s
-	if spent.Spent = !s.Reusable; spent.Spent {
+	spent.Spent = !s.Reusable
+	if spent.Spent {
 		if err := c.account.save(spent); err != nil {
 			return s, err
 		}

@@ -125,7 +125,8 @@ func (c *chooser) mutates(d *definition) bool {
 }
 
 func (c *chooser) of(d *definition, at place) selection {
-	if c.fieldsLeft--; c.fieldsLeft < 0 {
+	c.fieldsLeft--
+	if c.fieldsLeft < 0 {
 		return nil
 	}
 	if d.isAbstract() {
@@ -182,7 +183,8 @@ func (c *chooser) object(d *definition, at place, except *definition) selection 
 // candidates returns the fields that can be selected without an argument, and are worth it.
 func (c *chooser) candidates(d *definition, at place, except *definition) (leaves, objects []*field) {
 	for _, f := range d.Fields {
-		switch t := c.typeOf(f); {
+		t := c.typeOf(f)
+		switch {
 		case f.needsInput(), f.Deprecated != "" && c.op.Deprecated == "", f.Name == "clientMutationId", except != nil && named(except.Fields, f.Name) != nil:
 		case t.isLeaf():
 			leaves = append(leaves, f)
@@ -216,7 +218,8 @@ func (c *chooser) abstract(d *definition, at place) selection {
 	}
 	at.above = append(slices.Clip(at.above), d)
 	for _, member := range cases {
-		if c.fieldsLeft--; c.fieldsLeft < 0 {
+		c.fieldsLeft--
+		if c.fieldsLeft < 0 {
 			break
 		}
 		parts := c.object(member, at, d)

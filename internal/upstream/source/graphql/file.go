@@ -38,7 +38,8 @@ func readFile(path string, text []byte) (_ *schema, err error) {
 	}
 
 	var found *schema
-	switch trimmed := bytes.TrimSpace(text); {
+	trimmed := bytes.TrimSpace(text)
+	switch {
 	case len(trimmed) == 0:
 		return nil, tool.Errorf(tool.Unavailable, "%s is empty; %s", path, wanted)
 	case isHTML(text):

@@ -131,7 +131,8 @@ func (r reply) result(field string) tool.Result {
 	}
 	errors := make([]rawjson.Value, len(r.errors))
 	for i, problem := range r.errors {
-		if errors[i] = problem; problem.Kind() == '{' {
+		errors[i] = problem
+		if problem.Kind() == '{' {
 			// They point into a query that the agent never saw.
 			errors[i] = rawjson.Members(problem).Without("locations").Value()
 		}

@@ -62,7 +62,8 @@ func (s source) introspect(ctx context.Context) (*schema, error) {
 
 	const excerpt = 300
 	summary := answer.summary(excerpt)
-	switch status := answer.StatusCode; {
+	status := answer.StatusCode
+	switch {
 	case aboutIntrospection.MatchString(answer.message()), (answer.blamesQuery() || status == http.StatusForbidden) && s.answersQueries(ctx):
 		return nil, tool.Errorf(tool.Refused, "the GraphQL endpoint refuses introspection (%s); give its schema with --schema FILE", summary)
 	case status == http.StatusOK && answer.message() != "":

@@ -30,7 +30,8 @@ var (
 
 // jsonTypes returns those of a scalar. A custom one may be anything, unless it says that it is text.
 func (d *definition) jsonTypes() []string {
-	if about := d.Name + " " + d.Description; builtinScalars[d.Name] == nil && saysText.MatchString(about) && !saysOther.MatchString(about) {
+	about := d.Name + " " + d.Description
+	if builtinScalars[d.Name] == nil && saysText.MatchString(about) && !saysOther.MatchString(about) {
 		return builtinScalars["String"]
 	}
 	return builtinScalars[d.Name]
@@ -100,12 +101,15 @@ func (op *operation) inputSchema() rawjson.Value {
 func (w inputs) reach(args []*field) (reached []*definition) {
 	room := maxInputParts
 	for queue := slices.Clone(args); len(queue) > 0; queue = queue[1:] {
-		switch d := w.typeOf(queue[0]); {
+		d := w.typeOf(queue[0])
+		switch {
 		case w.uses[d.Name] > 0:
 			w.uses[d.Name]++
 		case d.Kind != ast.Scalar && len(d.Fields)+len(d.Values) <= room:
 			room -= len(d.Fields) + len(d.Values)
-			w.uses[d.Name], reached, queue = 1, append(reached, d), append(queue, d.Fields...)
+			w.uses[d.Name] = 1
+			reached = append(reached, d)
+			queue = append(queue, d.Fields...)
 		}
 	}
 	return reached
@@ -125,7 +129,8 @@ func (w inputs) object(fields []*field, nullable bool) rawjson.Object {
 		if f.Deprecated != "" {
 			property = property.With("deprecated", rawjson.True)
 		}
-		if properties = append(properties, rawjson.Member{Name: f.Name, Value: property.Value()}); f.required() {
+		properties = append(properties, rawjson.Member{Name: f.Name, Value: property.Value()})
+		if f.required() {
 			required = append(required, f.Name)
 		}
 	}

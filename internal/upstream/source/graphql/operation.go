@@ -49,7 +49,8 @@ func (s *schema) operations() []*operation {
 
 func (op *operation) entry() rawjson.Value {
 	description := strings.TrimSpace(op.Description)
-	if result := op.schema.typeOf(op.field); description == "" {
+	result := op.schema.typeOf(op.field)
+	if description == "" {
 		description = "Returns " + string(op.Type) + "."
 		if !result.isLeaf() {
 			description = strings.TrimSpace(description + " " + result.Description)

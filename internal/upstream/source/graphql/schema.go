@@ -100,9 +100,11 @@ func (s *schema) dropFlawed() (warnings []string) {
 				continue
 			}
 			seen[f.Name] = true
-			flaw, usable := s.flaw(f, input), false
+			flaw := s.flaw(f, input)
 			if flaw == "" {
-				if f.Args, usable = keep(owner+"."+f.Name, f.Args, true); usable {
+				var usable bool
+				f.Args, usable = keep(owner+"."+f.Name, f.Args, true)
+				if usable {
 					kept = append(kept, f)
 					continue
 				}
@@ -136,7 +138,8 @@ func (s *schema) dropFlawed() (warnings []string) {
 }
 
 func (s *schema) flaw(f *field, input bool) string {
-	switch d := s.typeOf(f); {
+	d := s.typeOf(f)
+	switch {
 	case !validName.MatchString(f.Name):
 		return "that is not a GraphQL name"
 	case d == nil:

@@ -60,7 +60,8 @@ func (op *operation) check(query *ast.QueryDocument, root *ast.Field) string {
 	all := rules.NewDefaultRules()
 	all.AddRule("Selection", func(events *validator.Events, addError validator.AddErrFunc) {
 		events.OnField(func(walker *validator.Walker, f *ast.Field) {
-			switch parent := f.ObjectDefinition; {
+			parent := f.ObjectDefinition
+			switch {
 			case parent == nil || f == root || f.Name == "__typename":
 			case parent == walker.Schema.Mutation && parent != walker.Schema.Query:
 				addError(validator.Message("%q is another mutation: call its own tool.", f.Name))
@@ -74,7 +75,8 @@ func (op *operation) check(query *ast.QueryDocument, root *ast.Field) string {
 	})
 	var problems []string
 	for _, fault := range validator.ValidateWithRules(op.checkable(), query, all) {
-		if problem := tool.Abridge(fault.Message, maxFaultLength); len(problems) < maxSelectFaults && !slices.Contains(problems, problem) {
+		problem := tool.Abridge(fault.Message, maxFaultLength)
+		if len(problems) < maxSelectFaults && !slices.Contains(problems, problem) {
 			problems = append(problems, problem)
 		}
 	}

@@ -61,7 +61,8 @@ var pagingOrLimit = regexp.MustCompile(`^(link|location|retry-after|content-rang
 func (r Response) Headers() rawjson.Value {
 	var kept rawjson.Object
 	for name, values := range r.Header {
-		if name = strings.ToLower(name); pagingOrLimit.MatchString(name) {
+		name = strings.ToLower(name)
+		if pagingOrLimit.MatchString(name) {
 			kept = append(kept, rawjson.Member{Name: name, Value: rawjson.String(strings.Join(values, ", "))})
 		}
 	}

@@ -118,11 +118,13 @@ func connect(ctx context.Context, options Options, way attempt) (*Client, error)
 	if err == nil {
 		err = c.handshake(ctx, way.protocol, options.LastProtocol == mcpwire.Modern)
 	}
-	if established.Store(err == nil); err == nil && c.conn.life.Err() == nil {
+	established.Store(err == nil)
+	if err == nil && c.conn.life.Err() == nil {
 		return c, nil
 	}
 	if ctx.Err() != nil {
-		if err = context.Cause(ctx); c.child != nil {
+		err = context.Cause(ctx)
+		if c.child != nil {
 			err = c.child.explain(err.Error())
 		}
 	}
@@ -199,7 +201,8 @@ func (c *Client) probe(ctx context.Context, wasModern bool) (rawjson.Object, err
 	} else {
 		cancel()
 	}
-	switch modern := <-discovered == nil; {
+	modern := <-discovered == nil
+	switch {
 	case modern && err == nil:
 		return nil, errAlsoModern // "initialize" has put this connection in the older era
 	case modern:
@@ -236,7 +239,8 @@ func (c *Client) initialize(ctx context.Context, protocol string) (rawjson.Objec
 		{Name: "capabilities", Value: capabilities.Value()},
 		{Name: "clientInfo", Value: clientInfo()},
 	}, &exchange{})
-	if spoken := hello.Text("protocolVersion"); err == nil && !mcpwire.IsLegacy(spoken) {
+	spoken := hello.Text("protocolVersion")
+	if err == nil && !mcpwire.IsLegacy(spoken) {
 		return nil, tool.Errorf(tool.Unavailable, "the server speaks MCP %q; Toolwell speaks %s", spoken, strings.Join(mcpwire.Revisions, ", "))
 	}
 	return hello, err

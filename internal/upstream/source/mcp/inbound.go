@@ -39,7 +39,8 @@ func (c *conn) addressee(via *exchange) (*tool.Agent, []*exchange) {
 		if c.owner == nil && only != nil && (only.ID == "" || only.ID != x.agent.ID) {
 			return nil, nil
 		}
-		if only = x.agent; x.ctx.Err() == nil {
+		only = x.agent
+		if x.ctx.Err() == nil {
 			calls = append(calls, x)
 		}
 	}
@@ -133,7 +134,8 @@ func (c *conn) question(m mcpwire.Message, via *exchange) {
 		}
 		if err != nil {
 			c.events.Log(m.Method + " failed: " + err.Error())
-			if reply.Error = tool.AsError(err).RPC; reply.Error == nil {
+			reply.Error = tool.AsError(err).RPC
+			if reply.Error == nil {
 				reply.Error = mcpwire.NewError(mcpwire.CodeInternal, err.Error(), nil)
 			}
 		}
@@ -175,7 +177,8 @@ func (c *conn) countQuestion(calls []*exchange, change int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, x := range calls {
-		switch x.questions += change; {
+		x.questions += change
+		switch {
 		case x.timer == nil || x.ctx.Err() != nil:
 		case x.questions == 0:
 			x.timer.Reset(x.timeout)
@@ -206,7 +209,8 @@ func askAll(ctx context.Context, agent *tool.Agent, questions rawjson.Object) (r
 			defer panics.Handle(cancel)
 			fields := rawjson.Members(question.Value)
 			answer, err := ask(ctx, agent, fields.Text("method"), fields.Get("params"))
-			if answers[i].Value = answer; err != nil {
+			answers[i].Value = answer
+			if err != nil {
 				cancel(tool.Errorf(tool.Unavailable, "the server needs an answer to %s: %v", fields.Text("method"), err))
 			}
 		})

@@ -18,7 +18,8 @@ func (c *Client) List(ctx context.Context) (*tool.Listing, error) {
 	listing := c.about
 	var err error
 	// Some servers have tools without declaring so.
-	if listing.Tools, err = c.list(ctx, mcpwire.ListTools, "tools"); err != nil && (c.about.Declares("tools") || tool.AsError(err).RPC == nil) {
+	listing.Tools, err = c.list(ctx, mcpwire.ListTools, "tools")
+	if err != nil && (c.about.Declares("tools") || tool.AsError(err).RPC == nil) {
 		return nil, err
 	}
 	listing.Tools.Items = slices.DeleteFunc(listing.Tools.Items, c.unusable)
@@ -37,7 +38,8 @@ func (c *Client) List(ctx context.Context) (*tool.Listing, error) {
 		if *other.list, err = c.list(ctx, other.method, other.field); err == nil {
 			continue
 		}
-		switch refusal := tool.AsError(err).RPC; {
+		refusal := tool.AsError(err).RPC
+		switch {
 		case refusal == nil:
 			return nil, err
 		case mcpwire.ErrorCode(refusal) != mcpwire.CodeMethodNotFound:
@@ -72,7 +74,8 @@ func (c *Client) list(ctx context.Context, method, field string) (tool.List, err
 		if err != nil {
 			return tool.List{}, err
 		}
-		if size += len(page.Get(field)); size > maxListSize {
+		size += len(page.Get(field))
+		if size > maxListSize {
 			return tool.List{}, tool.Errorf(tool.Unavailable, "the answer to %s is over the limit of %d MiB", method, maxListSize>>20)
 		}
 		for _, item := range rawjson.Elements(page.Get(field)) {

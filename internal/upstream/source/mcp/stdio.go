@@ -73,7 +73,8 @@ func (t *stdio) readStdout() {
 func (t *stdio) readStderr() {
 	defer panics.Handle(t.conn.fail)
 	reader := bufio.NewReaderSize(t.process.Stderr, maxTailLine)
-	for continued := false; ; {
+	continued := false // whether the next read is the rest of an overlong line
+	for {
 		line, more, err := reader.ReadLine()
 		if err != nil {
 			return

@@ -75,7 +75,8 @@ func (t *streamable) send(ctx context.Context, m mcpwire.Message, x *exchange) e
 	if err != nil {
 		return tool.Errorf(tool.Unavailable, "the call may have run, but its answer was lost: %v", err)
 	}
-	if t.conn.receive(body, x); len(x.reply) == 0 && x.ctx.Err() == nil {
+	t.conn.receive(body, x)
+	if len(x.reply) == 0 && x.ctx.Err() == nil {
 		cause := tool.Errorf(tool.Unavailable, "the server answered HTTP %s with %q, which is not MCP; check the URL",
 			response.Status, cmp.Or(mediaType(response), "nothing"))
 		return &statusError{status: response.StatusCode, cause: cause}
@@ -117,12 +118,14 @@ func (t *streamable) refused(response *http.Response, inSession bool, x *exchang
 func (t *streamable) follow(events *mcpwire.EventReader, x *exchange) error {
 	answered := func() bool { return len(x.reply) > 0 || x.ctx.Err() != nil }
 	lost := tool.Errorf(tool.Unavailable, "the server closed the connection before it answered; the call may have run")
-	for t.relay(events, x, answered); !answered(); {
+	t.relay(events, x, answered)
+	for !answered() {
 		if events.LastID == "" || t.conn.revision() == mcpwire.Modern || !pause(x.ctx, cmp.Or(events.Retry, defaultRetry)) {
 			return lost
 		}
 		var opened bool
-		if events, opened = t.get(x.ctx, events, x, answered, func() {}); !opened {
+		events, opened = t.get(x.ctx, events, x, answered, func() {})
+		if !opened {
 			return lost
 		}
 	}

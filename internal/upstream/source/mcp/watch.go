@@ -26,7 +26,8 @@ func (c *Client) Watch(ctx context.Context, uri string, updated func(rawjson.Obj
 	w := &watcher{uri: uri, updated: updated}
 	c.subscribing.Lock()
 	defer c.subscribing.Unlock()
-	if shared := c.conn.setWatcher(w, true); !shared {
+	shared := c.conn.setWatcher(w, true)
+	if !shared {
 		if _, err := c.conn.request(ctx, mcpwire.Subscribe, params, &exchange{timeout: noticeTimeout}); err != nil {
 			c.conn.setWatcher(w, false)
 			return err
@@ -36,7 +37,8 @@ func (c *Client) Watch(ctx context.Context, uri string, updated func(rawjson.Obj
 		defer panics.Handle(c.conn.fail)
 		c.subscribing.Lock()
 		defer c.subscribing.Unlock()
-		if shared := c.conn.setWatcher(w, false); !shared {
+		shared := c.conn.setWatcher(w, false)
+		if !shared {
 			// If this fails, the updates that still come go to nobody.
 			_, _ = c.conn.request(c.conn.life, mcpwire.Unsubscribe, params, &exchange{timeout: noticeTimeout})
 		}

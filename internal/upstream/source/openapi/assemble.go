@@ -32,13 +32,15 @@ func (d *document) assemble(root rawjson.Object, use use, budget int) rawjson.Va
 		return root.Value()
 	}
 	a := assembly{views: map[string]*view{}, uses: map[string]int{}}
-	for direct := len(queue); len(queue) > 0; queue, direct = queue[1:], direct-1 {
-		name := queue[0]
-		if a.uses[name]++; a.uses[name] > 1 {
+	direct := len(queue) // the root's own references come first, and are included whatever the budget
+	for i := 0; i < len(queue); i++ {
+		name := queue[i]
+		a.uses[name]++
+		if a.uses[name] > 1 {
 			continue
 		}
 		v := d.view(name, use)
-		if budget <= 0 && direct <= 0 {
+		if budget <= 0 && i >= direct {
 			v = outline(v)
 		}
 		a.views[name], budget = v, budget-v.size

@@ -49,7 +49,8 @@ func (im *importer) swaggerBody(definition object, declared []object) *body {
 		}
 	}
 	for _, p := range declared {
-		if name := scalar(p.Get("name")); placeOf(p.Text("in"), name).in == "formdata" {
+		name := scalar(p.Get("name"))
+		if placeOf(p.Text("in"), name).in == "formdata" {
 			schema := im.schema(node{ownSchema(p), p.file})
 			properties = append(properties, rawjson.Member{Name: name, Value: describe(schema, p.Object)})
 			hasFile = hasFile || isBinary(schema) || isBinary(schema.Object("items"))
@@ -104,7 +105,8 @@ func (im *importer) body(mediaType string, definition rawjson.Object, media obje
 }
 
 func (im *importer) bodySchema(b *body, media, written object) rawjson.Object {
-	switch isScalar := slices.Contains([]string{"string", "number", "integer", "boolean"}, written.Text("type")); {
+	isScalar := slices.Contains([]string{"string", "number", "integer", "boolean"}, written.Text("type"))
+	switch {
 	case b.Kind == asBytes:
 		return rawjson.Members(rawjson.Value(`{"type":"string","contentEncoding":"base64"}`))
 	case b.Kind == asText && !isScalar:
@@ -186,7 +188,8 @@ func (im *importer) responses(definition object) (accept string, output rawjson.
 			continue
 		}
 		schema := im.schema(media.at("schema"))
-		if value := schema.Value(); len(schema) > 0 && !isBinary(schema) && !holds(schemas, value) {
+		value := schema.Value()
+		if len(schema) > 0 && !isBinary(schema) && !holds(schemas, value) {
 			schemas = append(schemas, value)
 		}
 	}

@@ -57,7 +57,8 @@ func (im *importer) refer(from *file, ref string) rawjson.Object {
 
 // defineReferenced reads the schemas that have been referred to, and those that they refer to.
 func (im *importer) defineReferenced() {
-	for d := &im.schemas; len(d.waiting) > 0 && im.failure() == nil; {
+	d := &im.schemas
+	for len(d.waiting) > 0 && im.failure() == nil {
 		next := d.waiting[0]
 		d.waiting = d.waiting[1:]
 		im.define(d.names[&next.value[0]], im.convert(next, 0).Value())

@@ -91,7 +91,8 @@ func (f *files) read(address *url.URL) ([]byte, error) {
 	}
 	defer body.Close()
 	data, err := io.ReadAll(io.LimitReader(body, int64(f.bytesLeft)+1))
-	switch f.bytesLeft -= len(data); {
+	f.bytesLeft -= len(data)
+	switch {
 	case f.bytesLeft < 0 || errors.Is(err, egress.ErrTooLarge):
 		f.fatal = errTooLarge
 		return nil, f.fatal
@@ -125,7 +126,8 @@ func (f *files) openFile(address *url.URL) (io.ReadCloser, error) {
 		}
 		stat, open = folder.Stat, folder.Open
 	}
-	switch info, err := stat(name); {
+	info, err := stat(name)
+	switch {
 	case err != nil:
 		return nil, unreadable(name, err)
 	case !info.Mode().IsRegular():

@@ -101,7 +101,8 @@ func importSpec(ctx context.Context, endpoint tool.Endpoint, files *files, root 
 
 func specVersion(spec object) (string, error) {
 	version := cmp.Or(scalar(spec.Get("openapi")), scalar(spec.Get("swagger")), scalar(spec.Get("swaggerVersion")))
-	switch major, rest, _ := strings.Cut(version, "."); {
+	major, rest, _ := strings.Cut(version, ".")
+	switch {
 	case major == "2" || major == "3":
 		minor, _, _ := strings.Cut(rest, ".")
 		return major + "." + cmp.Or(minor, "0"), nil
@@ -143,7 +144,8 @@ func (im *importer) allWarnings() []string {
 	for _, err := range im.skipped {
 		all = append(all, err.Error())
 	}
-	if all = append(all, im.warnings...); len(all) > maxWarnings {
+	all = append(all, im.warnings...)
+	if len(all) > maxWarnings {
 		all = append(all[:maxWarnings:maxWarnings], fmt.Sprintf("and %d more", len(all)-maxWarnings))
 	}
 	return all

@@ -39,7 +39,8 @@ func merge(earlier, later rawjson.Object) rawjson.Object {
 	merged := earlier
 	for _, member := range later {
 		name, value := member.Name, member.Value
-		switch old := merged.Get(name); {
+		old := merged.Get(name)
+		switch {
 		case old == nil || bytes.Equal(old, value):
 		case name == "properties":
 			value = mergeProperties(rawjson.Members(old), rawjson.Members(value))

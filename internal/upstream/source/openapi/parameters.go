@@ -44,7 +44,8 @@ func placeholderName(braced string) string { return strings.Trim(braced, "{+*}")
 type place struct{ in, name string }
 
 func placeOf(in, name string) place {
-	switch in = strings.ToLower(strings.TrimSpace(in)); in {
+	in = strings.ToLower(strings.TrimSpace(in))
+	switch in {
 	case inHeader:
 		name = strings.ToLower(name)
 	case inPath:

@@ -66,7 +66,8 @@ func (r *resolver) resolve(from *file, ref string) (node, error) {
 		if err != nil {
 			return node{}, fmt.Errorf("the reference %.200q is not a URL", ref)
 		}
-		if from = r.files.open(from.address.ResolveReference(address)); from.err != nil {
+		from = r.files.open(from.address.ResolveReference(address))
+		if from.err != nil {
 			return node{}, fmt.Errorf("the reference to %.200q is not followed: %w", location, from.err)
 		}
 	}

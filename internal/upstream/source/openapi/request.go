@@ -33,7 +33,8 @@ func (d *document) request(ctx context.Context, op *operation, baseURL string, a
 		return nil, err
 	}
 	var content []byte
-	if value := arguments.Get(bodyArgument); op.Body != nil && value != nil && (value.Kind() != 'n' || op.Body.Kind == asJSON) {
+	value := arguments.Get(bodyArgument)
+	if op.Body != nil && value != nil && (value.Kind() != 'n' || op.Body.Kind == asJSON) {
 		var mediaType string
 		if content, mediaType, err = d.encode(op.Body, value); err != nil {
 			return nil, err
@@ -142,7 +143,8 @@ func (r *requestParts) url(server, template string) (string, error) {
 	path, fixedQuery, _ := strings.Cut(template, "?")
 	segments := strings.Split(path, "/")
 	for i, segment := range segments {
-		if segments[i] = r.fill(segment); isDots(segments[i]) && !isDots(segment) {
+		segments[i] = r.fill(segment)
+		if isDots(segments[i]) && !isDots(segment) {
 			return "", fmt.Errorf("the arguments make %s into %q, which would be another path", segment, segments[i])
 		}
 	}

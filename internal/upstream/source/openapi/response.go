@@ -25,7 +25,8 @@ func result(op *operation, response httpapi.Response) tool.Result {
 	switch {
 	case response.StatusCode >= http.StatusBadRequest:
 		explanation := status(response.Response)
-		if text = strings.TrimSpace(text); text != "" && (isText || isTextType(mediaType, response.Data)) {
+		text = strings.TrimSpace(text)
+		if text != "" && (isText || isTextType(mediaType, response.Data)) {
 			explanation += ": " + text
 		}
 		return tool.NewResult(explanation).AsError(true)

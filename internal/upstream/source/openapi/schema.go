@@ -21,7 +21,8 @@ func (im *importer) schema(n node) rawjson.Object { return im.hoist(im.convert(n
 
 func (im *importer) convert(n node, depth int) rawjson.Object {
 	written := n.object()
-	switch kind := n.value.Kind(); {
+	kind := n.value.Kind()
+	switch {
 	case kind == 'f':
 		return rawjson.Object{{Name: "not", Value: rawjson.EmptyObject}}
 	case depth == maxDepth:
@@ -118,7 +119,8 @@ func (im *importer) keyword(name string, value rawjson.Value, written rawjson.Ob
 		usable = kind == '0'
 	case "exclusiveMinimum", "exclusiveMaximum":
 		// Before OpenAPI 3.1 it is a switch on the bound.
-		if bound := written.Get(strings.ToLower(strings.TrimPrefix(name, "exclusive"))); kind == 't' && bound.Kind() == '0' {
+		bound := written.Get(strings.ToLower(strings.TrimPrefix(name, "exclusive")))
+		if kind == 't' && bound.Kind() == '0' {
 			return bound
 		} else if kind == 't' || kind == 'f' {
 			return nil
@@ -132,7 +134,7 @@ func (im *importer) keyword(name string, value rawjson.Value, written rawjson.Ob
 	case "enum":
 		usable = kind == '[' && len(value) > len("[]")
 	case "required":
-		if usable = kind == '['; usable {
+		if kind == '[' {
 			return nameList(texts(value))
 		}
 	default:

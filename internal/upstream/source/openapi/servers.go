@@ -64,7 +64,8 @@ func withVariables(server rawjson.Object) string {
 
 func (im *importer) swaggerServer(definition object) string {
 	base := "/" + strings.TrimLeft(im.spec.Text("basePath"), "/")
-	switch host := strings.TrimSuffix(im.spec.Text("host"), "/"); {
+	host := strings.TrimSuffix(im.spec.Text("host"), "/")
+	switch {
 	case host == "":
 		return base
 	case strings.Contains(host, "://"):
@@ -112,7 +113,8 @@ func (im *importer) absolute(server string) (*url.URL, error) {
 	if spec := im.files.spec; isHTTP(spec) {
 		base = &url.URL{Scheme: spec.Scheme, Host: spec.Host, Path: spec.Path, RawPath: spec.RawPath}
 	}
-	if address = base.ResolveReference(address); !isHTTP(address) {
+	address = base.ResolveReference(address)
+	if !isHTTP(address) {
 		return nil, fmt.Errorf("the spec names no server with an http:// or https:// address; %s", advice)
 	}
 	address.User, address.Fragment = nil, ""

@@ -55,7 +55,8 @@ func (w *yamlWriter) write(node *yaml.Node) error {
 		if node.Alias.Kind == yaml.ScalarNode { // it may be a key, which is not written as a node
 			value = appendScalar(nil, node.Alias)
 		}
-		if w.bytesLeft -= len(value); w.bytesLeft < 0 || value == nil {
+		w.bytesLeft -= len(value)
+		if w.bytesLeft < 0 || value == nil {
 			return errAliases
 		}
 		w.json = append(w.json, value...)
@@ -93,7 +94,8 @@ func (w *yamlWriter) mapping(pairs []*yaml.Node) error {
 		key := pairs[i]
 		if key.Alias != nil {
 			key = key.Alias
-			if w.bytesLeft -= len(key.Value); w.bytesLeft < 0 {
+			w.bytesLeft -= len(key.Value)
+			if w.bytesLeft < 0 {
 				return errAliases
 			}
 		}
@@ -113,7 +115,8 @@ func (w *yamlWriter) mapping(pairs []*yaml.Node) error {
 		w.detach(pair)
 	}
 	merged := mergeKeys(rawjson.Members(w.json[start:]))
-	if w.bytesLeft -= len(merged); w.bytesLeft < 0 {
+	w.bytesLeft -= len(merged)
+	if w.bytesLeft < 0 {
 		return errAliases
 	}
 	w.json = append(w.json[:start], merged...)
