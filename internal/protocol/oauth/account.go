@@ -15,22 +15,22 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Store keeps one value for each account, encrypted, under the name that [tool.Integration.Account] gives.
-// Nil stands for none. It holds everything,
-// a sign-in that has only begun too, so that processes which share it act as one.
+// Store keeps one encrypted value for each account, under the name that [tool.Integration.Account] gives. Read returns
+// nil if there is none. The value includes a sign-in in progress, so any process that shares the store can finish that
+// sign-in.
 type Store interface {
 	Read(ctx context.Context, integration string) ([]byte, error)
 	Write(ctx context.Context, integration string, value []byte) error
-	// Lock keeps other processes from an integration's value, for as long as a request to a provider takes.
+	// Lock excludes other processes from an integration's value. It may be held for a whole request to a provider.
 	Lock(ctx context.Context, integration string) (unlock func(), err error)
 }
 
-// Accounts holds the sign-ins in one store. Its fields must be set before it is used.
+// Accounts holds the sign-ins of one store. Set its fields before the first use.
 type Accounts struct {
 	Store Store
-	// Workspace goes into each sign-in's state, so that a redirect finds its way back.
+	// Workspace is encoded in each sign-in's state parameter, so that the redirect can be routed to its workspace.
 	Workspace string
-	// Keep, if set, is told an integration's secrets before they are used.
+	// Keep, if set, is given an integration's secrets before they are used, so that they can be redacted.
 	Keep func(integration string, secrets ...string)
 	// Unattended is set where there is no daemon for `toolwell login` to reach.
 	Unattended bool
@@ -38,24 +38,25 @@ type Accounts struct {
 	byName sync.Map
 }
 
-// record is an integration's value in the store.
-// Its JSON form is stored, with that of its parts: add fields, but never rename one.
+// record is an integration's value in the store. Its JSON form is stored, nested types included: add fields, but never
+// rename one.
 type record struct {
-	State state   `json:"state,omitzero"`
-	Login attempt `json:"login,omitzero"`
+	State state        `json:"state,omitzero"`
+	Login loginAttempt `json:"login,omitzero"`
 }
 
 // state is the sign-in that is in use.
 type state struct {
+	// Binding is the hash of the endpoint that the tokens were issued for.
 	Binding string `json:"binding"`
 	// Needed is set while the user has to sign in.
-	Needed     bool     `json:"needed,omitzero"`
-	Provider   Provider `json:"provider,omitzero"`
-	Registered identity `json:"registered,omitzero"`
+	Needed     bool           `json:"needed,omitzero"`
+	Provider   Provider       `json:"provider,omitzero"`
+	Registered clientIdentity `json:"registered,omitzero"`
 
 	Access  string `json:"access,omitempty"`
 	Refresh string `json:"refresh,omitempty"`
-	// Spent is set once the refresh token may have reached the provider, and until its successor is stored.
+	// Spent is set from just before the refresh token is sent until the next one is stored.
 	Spent bool `json:"spent,omitzero"`
 	// Reusable is set once the provider has been seen not to rotate the refresh token.
 	Reusable bool      `json:"reusable,omitzero"`
@@ -68,13 +69,15 @@ type account struct {
 	*Accounts
 	key    string
 	name   string                 // of the integration
-	cached atomic.Pointer[record] // nil until it has been read
-	heard  atomic.Pointer[challenge]
+	cached atomic.Pointer[record] // nil until the store has been read
+	// lastChallenge is the server's latest WWW-Authenticate challenge, kept for the next sign-in.
+	lastChallenge atomic.Pointer[challenge]
 
 	renewals singleflight.Group
-	// turn is held from reading the record to replacing it, with the wait for the provider.
-	turn sync.Mutex
+	// updating is held from reading the record to writing it back, including any request to the provider.
+	updating sync.Mutex
 
+	// storing guards removed, and orders reads and writes of the store.
 	storing sync.Mutex
 	removed bool
 }
@@ -85,14 +88,14 @@ func (a *Accounts) account(key string) *account {
 	return found.(*account)
 }
 
-// Client returns the client for an expanded endpoint. It reaches the provider through web.
+// Client returns the client for an endpoint whose variables are expanded. Requests to the provider go through web.
 func (a *Accounts) Client(name string, kind tool.Type, endpoint tool.Endpoint, web *http.Client) *Client {
 	c := newClient(kind, endpoint, web)
 	c.account = a.account(name)
 	return c
 }
 
-// SignedIn reports whether an integration has a token. If it waits for a sign-in, the error says what to do.
+// SignedIn reports whether an integration has a token. If a sign-in is needed, the error says what to do.
 func (a *Accounts) SignedIn(name string) (bool, error) {
 	account := a.account(name)
 	r, err := account.load()
@@ -102,8 +105,8 @@ func (a *Accounts) SignedIn(name string) (bool, error) {
 	return r.State.Access != "", err
 }
 
-// Forget drops what this process knows of the accounts that match, whose values are being deleted.
-// A renewal that is under way stores nothing.
+// Forget drops the cached state of the matching accounts, whose stored values the caller is deleting. A renewal in
+// progress will store nothing.
 func (a *Accounts) Forget(matches func(integration, user string) bool) {
 	for key, known := range a.byName.Range {
 		integration, user, _ := strings.Cut(key.(string), "/")
@@ -117,11 +120,11 @@ func (a *Accounts) Forget(matches func(integration, user string) bool) {
 	}
 }
 
-// Reread catches up with what another process has stored of an account or, with no name, of all.
+// Reread reloads an account that another process may have changed. An empty name reloads all accounts.
 func (a *Accounts) Reread(name string) {
 	for key, known := range a.byName.Range {
 		if name == "" || key == name {
-			_, _ = known.(*account).reload() // one that stays stale is read again when its token is refused
+			_, _ = known.(*account).reload() // a stale account is reloaded anyway once its token is rejected
 		}
 	}
 }
@@ -130,18 +133,18 @@ func (a *Accounts) Reread(name string) {
 func (a *Accounts) Logout(name string) error {
 	account := a.account(name)
 	return account.change(func(r *record) error {
-		account.heard.Store(nil)
+		account.lastChallenge.Store(nil)
 		s := r.State
 		*r = record{State: state{Binding: s.Binding, Needed: s.Needed || s.Provider.Grant == AuthorizationCode}}
 		return nil
 	})
 }
 
-// Wait returns when the renewals that are under way have been stored.
+// Wait returns once the renewals in progress have been stored.
 func (a *Accounts) Wait() {
 	for _, found := range a.byName.Range {
-		found.(*account).turn.Lock()
-		found.(*account).turn.Unlock() //nolint:staticcheck // Getting the turn is the point.
+		found.(*account).updating.Lock()
+		found.(*account).updating.Unlock() //nolint:staticcheck // Taking the lock is the wait.
 	}
 }
 
@@ -171,10 +174,10 @@ func (a *account) reload() (record, error) {
 	return r, nil
 }
 
-// inTurn runs do while nobody else, in any process, can change the record, which it has read afresh.
-func (a *account) inTurn(do func() error) error {
-	a.turn.Lock()
-	defer a.turn.Unlock()
+// withLock locks the record against every process, reloads it, and runs do.
+func (a *account) withLock(do func() error) error {
+	a.updating.Lock()
+	defer a.updating.Unlock()
 	unlock, err := a.Store.Lock(context.Background(), a.key)
 	if err != nil {
 		return tool.AsError(fmt.Errorf("its sign-in could not be locked: %w", err))
@@ -186,9 +189,9 @@ func (a *account) inTurn(do func() error) error {
 	return do()
 }
 
-// change takes a turn to edit the record.
+// change edits and stores the record under the lock.
 func (a *account) change(edit func(*record) error) error {
-	return a.inTurn(func() error {
+	return a.withLock(func() error {
 		r := *a.cached.Load()
 		if err := edit(&r); err != nil {
 			return err
@@ -197,10 +200,10 @@ func (a *account) change(edit func(*record) error) error {
 	})
 }
 
-// save replaces the state, in a turn that has been taken.
+// save replaces the state. The caller must be inside withLock.
 func (a *account) save(s state) error { return a.write(record{State: s, Login: a.cached.Load().Login}) }
 
-// write stores a record before anybody can use it.
+// write stores a record and only then publishes it, so that no token is used before it is saved.
 func (a *account) write(r record) error {
 	a.storing.Lock()
 	defer a.storing.Unlock()
@@ -233,7 +236,7 @@ func (a *account) needsLogin(why string) error {
 	return tool.Errorf(tool.NeedsAuth, "%s; the user must run `toolwell login %s`", why, a.name)
 }
 
-// state returns the account's state, unless that was made for another endpoint of the same name.
+// state returns the account's state, or an empty one if the tokens were issued for a different endpoint.
 func (c *Client) state() (state, error) {
 	r, err := c.account.load()
 	if r.State.Binding != c.binding {
@@ -242,15 +245,15 @@ func (c *Client) state() (state, error) {
 	return r.State, err
 }
 
-// withState runs do on the current state, in a turn.
+// withState runs do on the current state, under the lock.
 func (c *Client) withState(do func(state) error) error {
-	return c.account.inTurn(func() error {
-		s, _ := c.state() // it was read for the turn
+	return c.account.withLock(func() error {
+		s, _ := c.state() // withLock has just loaded the record
 		return do(s)
 	})
 }
 
-// setNeeded notes whether the server has turned a token away, unless that has been replaced since.
+// setNeeded records whether the server rejects a token. It does nothing if the token has been replaced since.
 func (c *Client) setNeeded(token string, needed bool) error {
 	return c.withState(func(s state) error {
 		if s.Access != token || s.Needed == needed {

@@ -8,16 +8,16 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 )
 
-// challenge is what a server says when it turns a request away.
+// challenge is the Bearer challenge of a WWW-Authenticate header (RFC 6750).
 type challenge struct {
 	metadataURL string
 	scopes      []string
-	// stepUp is set if the token is good, but for its scope.
+	// stepUp is set if the token is valid but lacks a scope.
 	stepUp bool
 }
 
 func challengeOf(response *http.Response) challenge {
-	all, _ := oauthex.ParseWWWAuthenticate(response.Header.Values("WWW-Authenticate")) // a garbled one says nothing
+	all, _ := oauthex.ParseWWWAuthenticate(response.Header.Values("WWW-Authenticate")) // a malformed header counts as no challenge
 	for _, one := range all {
 		if one.Scheme == "bearer" {
 			return challenge{one.Params["resource_metadata"], strings.Fields(one.Params["scope"]), one.Params["error"] == "insufficient_scope"}
@@ -26,8 +26,9 @@ func challengeOf(response *http.Response) challenge {
 	return challenge{}
 }
 
-// provoke asks an MCP server for its challenge, in the way of each transport.
-func (c *Client) provoke(ctx context.Context) challenge {
+// fetchChallenge sends an MCP server requests without a token to get its challenge: a POST for Streamable HTTP, then a
+// GET for SSE.
+func (c *Client) fetchChallenge(ctx context.Context) challenge {
 	for _, way := range []struct {
 		method string
 		body   []byte

@@ -1,6 +1,5 @@
-// Package oauth signs in to upstreams: it finds their provider, registers with it, gets tokens,
-// renews them, and adds them to requests. Of a provider's errors it passes on only the status and
-// the standard code.
+// Package oauth signs in to upstreams: it discovers the provider, registers a client, gets and renews tokens, and adds
+// them to requests. A provider's errors are reduced to the HTTP status and the standard error code.
 package oauth
 
 import (
@@ -42,31 +41,31 @@ func Applies(kind tool.Type, endpoint tool.Endpoint) bool {
 
 // Client is one integration as an OAuth client. It is safe for concurrent use.
 type Client struct {
-	kind     tool.Type
-	endpoint tool.Endpoint
-	given    tool.OAuth
-	web      *http.Client
-	account  *account
-	// binding differs for endpoints that must not share a sign-in.
+	kind       tool.Type
+	endpoint   tool.Endpoint
+	options    tool.OAuth
+	httpClient *http.Client
+	account    *account
+	// binding is a hash of the endpoint's URLs and OAuth options. Tokens are used only under the binding that got them.
 	binding string
 }
 
 func newClient(kind tool.Type, endpoint tool.Endpoint, web *http.Client) *Client {
 	given := endpoint.Auth.OAuth
 	sum := sha256.Sum256(rawjson.Marshal([]any{withoutQuery(endpoint.URL), withoutQuery(endpoint.BaseURL), given}))
-	return &Client{kind: kind, endpoint: endpoint, given: given, web: web, binding: hex.EncodeToString(sum[:])}
+	return &Client{kind: kind, endpoint: endpoint, options: given, httpClient: web, binding: hex.EncodeToString(sum[:])}
 }
 
-// automatic reports whether it signs in only because its server asks for that.
+// automatic reports whether the integration has no --oauth2, and so signs in only if its server answers 401.
 func (c *Client) automatic() bool { return c.endpoint.Auth.Scheme != tool.OAuth2 }
 
-// step bounds one step with the provider. No connection outlasts it, since a refresh token that is
-// written to a stale one would count as spent.
-func (c *Client) step(ctx context.Context) (context.Context, func()) {
+// withTimeout bounds one step with the provider. The returned function also closes idle connections: a refresh token
+// written to a stale connection would have to count as spent.
+func (c *Client) withTimeout(ctx context.Context) (context.Context, func()) {
 	ctx, cancel := context.WithTimeoutCause(ctx, providerTimeout, errors.New("no answer within "+providerTimeout.String()))
 	return ctx, func() {
 		cancel()
-		c.web.CloseIdleConnections()
+		c.httpClient.CloseIdleConnections()
 	}
 }
 
@@ -79,7 +78,7 @@ func (c *Client) send(ctx context.Context, method, address string, body []byte, 
 	if body != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}
-	return c.web.Do(request)
+	return c.httpClient.Do(request)
 }
 
 // exchangeJSON makes a request, and reads the reply whatever its status.
@@ -93,8 +92,8 @@ func (c *Client) exchangeJSON(ctx context.Context, method, address string, body 
 	return response.StatusCode, reply, err
 }
 
-// errOAuth is the cause of this package's failures. It tells a source that asking the server in
-// another way would not help.
+// errOAuth is the Cause of this package's errors. It tells a source that trying another transport or revision would not
+// help.
 var errOAuth = errors.New("no token could be had")
 
 func failf(format string, args ...any) *tool.Error {
@@ -119,8 +118,9 @@ var standardErrors = []string{
 	"invalid_redirect_uri", "invalid_client_metadata", "login_required", "consent_required", "interaction_required",
 }
 
-// reason is all that is repeated of a provider's error: the rest could echo a secret, or address the agent.
-func reason(status int, code string) string {
+// safeReason returns a provider's standard error code, or else its HTTP status. Free text is dropped, since it could
+// echo a secret or carry instructions for the agent.
+func safeReason(status int, code string) string {
 	switch {
 	case slices.Contains(standardErrors, code):
 		return code

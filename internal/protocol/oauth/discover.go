@@ -10,9 +10,9 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-const byHand = "add the integration with --oauth2 and --token-url, and --authorize-url for a sign-in in the browser"
+const adviceManualURLs = "add the integration with --oauth2 and --token-url, and --authorize-url for a sign-in in the browser"
 
-var errUnpublished = failf("no OAuth metadata is published there; name the provider with --issuer, or %s", byHand)
+var errUnpublished = failf("no OAuth metadata is published there; name the provider with --issuer, or %s", adviceManualURLs)
 
 // Provider is where and how an integration gets its tokens.
 // Its JSON form is stored: add fields, but never rename one.
@@ -26,11 +26,11 @@ type Provider struct {
 	ClientAuth string `json:"clientAuth"`
 	// Resource is what the tokens are for (RFC 8707).
 	Resource string `json:"resource,omitempty"`
-	// Scopes are those to ask for.
+	// Scopes are the scopes to request.
 	Scopes []string `json:"scopes,omitempty"`
-	// SendsIssuer is set if each redirect from it says who sent it (RFC 9207).
+	// SendsIssuer is set if the provider's redirects carry the iss parameter (RFC 9207).
 	SendsIssuer bool `json:"sendsIssuer,omitzero"`
-	// NeedsSecret is set if it has no public clients.
+	// NeedsSecret is set if the provider allows no public clients.
 	NeedsSecret bool `json:"needsSecret,omitzero"`
 }
 
@@ -39,37 +39,37 @@ func Discover(ctx context.Context, kind tool.Type, endpoint tool.Endpoint, web *
 	return newClient(kind, endpoint, web).discover(ctx, nil)
 }
 
-// discover completes what the user said with what is published. heard is the server's last challenge, or nil.
+// discover fills in the user's options from published metadata. heard is the server's last challenge, or nil.
 func (c *Client) discover(ctx context.Context, heard *challenge) (Provider, error) {
-	ctx, done := c.step(ctx)
+	ctx, done := c.withTimeout(ctx)
 	defer done()
 	if heard == nil {
 		heard = new(challenge)
 		if c.kind == tool.MCP {
-			*heard = c.provoke(ctx)
+			*heard = c.fetchChallenge(ctx)
 		}
 	}
-	given, grant := c.given, impliedGrant(c.given)
+	given, grant := c.options, impliedGrant(c.options)
 	complete := given.TokenURL != "" && (given.AuthorizeURL != "" || grant == ClientCredentials)
 
-	s := &search{Client: c}
+	s := &metadataSearch{Client: c}
 	var resource *resourceMetadata
 	var server *serverMetadata
-	for _, address := range c.addresses() {
-		resource = s.resource(ctx, address, heard.metadataURL)
+	for _, address := range c.candidateURLs() {
+		resource = s.findResource(ctx, address, heard.metadataURL)
 		if given.Issuer == "" && (!complete || given.ClientID == "") {
-			server = s.behind(ctx, address, resource)
+			server = s.providerOf(ctx, address, resource)
 		}
 		if resource != nil || server != nil {
 			break
 		}
 	}
 	if given.Issuer != "" {
-		s = &search{Client: c} // what is wrong with the server's own metadata no longer matters
-		server = s.server(ctx, given.Issuer)
+		s = &metadataSearch{Client: c} // drop the faults found in the server's own metadata
+		server = s.findServer(ctx, given.Issuer)
 		if server == nil {
-			named := s.resource(ctx, given.Issuer, "")
-			server, resource = s.behind(ctx, given.Issuer, named), cmp.Or(resource, named)
+			named := s.findResource(ctx, given.Issuer, "")
+			server, resource = s.providerOf(ctx, given.Issuer, named), cmp.Or(resource, named)
 		}
 	}
 	if server == nil && !complete {
@@ -78,18 +78,19 @@ func (c *Client) discover(ctx context.Context, heard *challenge) (Provider, erro
 	return c.combine(cmp.Or(server, &serverMetadata{Issuer: given.Issuer}), cmp.Or(resource, &resourceMetadata{}), heard.scopes)
 }
 
-// addresses are those whose hosts may name the provider: the API's before that of its spec.
-func (c *Client) addresses() []string {
+// candidateURLs returns the URLs whose hosts may publish OAuth metadata: the API's first, then its spec's.
+func (c *Client) candidateURLs() []string {
 	all := []string{c.endpoint.BaseURL}
-	own, _ := split(c.endpoint.URL)
+	own, _ := splitURL(c.endpoint.URL)
 	if c.endpoint.BaseURL == "" && !slices.Contains(c.endpoint.Origins, own) {
 		all = c.endpoint.Origins
 	}
 	return slices.DeleteFunc(union(all, []string{c.endpoint.URL}), func(address string) bool { return address == "" })
 }
 
+// combine merges the user's options, which take precedence, with the metadata, and checks the result.
 func (c *Client) combine(server *serverMetadata, resource *resourceMetadata, challenged []string) (Provider, error) {
-	given, methods := c.given, server.AuthMethods
+	given, methods := c.options, server.AuthMethods
 	p := Provider{
 		Issuer: server.Issuer, SendsIssuer: server.SendsIssuer, RegistrationURL: server.RegistrationURL,
 		AuthorizeURL: cmp.Or(given.AuthorizeURL, server.AuthorizeURL), TokenURL: cmp.Or(given.TokenURL, server.TokenURL),
@@ -122,7 +123,7 @@ func (c *Client) combine(server *serverMetadata, resource *resourceMetadata, cha
 		return p, nil
 	}
 
-	// Asked for alone, it would replace the provider's default scopes.
+	// Requesting offline_access alone would replace the provider's default scopes.
 	if len(p.Scopes) > 0 && slices.Contains(server.Scopes, offlineAccess) {
 		p.Scopes = union(p.Scopes, []string{offlineAccess})
 	}
@@ -130,7 +131,7 @@ func (c *Client) combine(server *serverMetadata, resource *resourceMetadata, cha
 	case p.AuthorizeURL == "":
 		return p, failf("the OAuth provider publishes no sign-in page; give --authorize-url, or --grant %s", ClientCredentials)
 	case c.kind == tool.MCP && given.AuthorizeURL == "" && !slices.Contains(server.PKCEMethods, "S256"):
-		return p, failf("the OAuth provider does not say that it supports PKCE, which MCP requires; if it does, %s", byHand)
+		return p, failf("the OAuth provider does not say that it supports PKCE, which MCP requires; if it does, %s", adviceManualURLs)
 	}
 	return p, nil
 }

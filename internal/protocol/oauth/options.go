@@ -14,7 +14,7 @@ const (
 	ClientAuthPost  = "post"
 )
 
-// impliedGrant is the grant that was asked for, or "" if that is left to the provider's metadata.
+// impliedGrant returns the grant that the options name or imply, or "" if the provider's metadata decides.
 func impliedGrant(o tool.OAuth) string {
 	switch {
 	case o.Grant != "":
@@ -27,7 +27,7 @@ func impliedGrant(o tool.OAuth) string {
 	return ""
 }
 
-// CheckOptions says why a client cannot work, whatever its provider publishes.
+// CheckOptions rejects options that cannot work with any provider.
 func CheckOptions(o tool.OAuth, hasSecret bool) error {
 	for _, given := range [][2]string{{"--issuer", o.Issuer}, {"--authorize-url", o.AuthorizeURL}, {"--token-url", o.TokenURL}} {
 		if given[1] != "" && !tool.IsSecureURL(given[1]) {

@@ -10,49 +10,49 @@ import (
 	"github.com/toolwell/toolwell/internal/version"
 )
 
-const ownClient = "register an app with the provider, and add the integration with --oauth2 --client-id ID " +
+const adviceOwnClient = "register an app with the provider, and add the integration with --oauth2 --client-id ID " +
 	"(and --client-secret-env NAME, if the app has a secret)"
 
-// identity is who a client is to its provider.
-type identity struct {
+// clientIdentity is a client's ID and credentials at its provider.
+type clientIdentity struct {
 	ID     string `json:"id"`
 	Secret string `json:"secret,omitempty"`
 	Auth   string `json:"auth,omitempty"`
-	// RedirectURI and Scopes are those that it was registered with.
+	// RedirectURI and Scopes are what the client was registered with.
 	RedirectURI string   `json:"redirectUri,omitempty"`
 	Scopes      []string `json:"scopes,omitempty"`
 }
 
 // identity returns the user's own client, whose secret is never copied to the store, or else the registered one.
-func (c *Client) identity(s state) identity {
-	if c.given.ClientID != "" {
-		return identity{ID: c.given.ClientID, Secret: c.endpoint.Auth.Token, Auth: s.Provider.ClientAuth}
+func (c *Client) identity(s state) clientIdentity {
+	if c.options.ClientID != "" {
+		return clientIdentity{ID: c.options.ClientID, Secret: c.endpoint.Auth.Token, Auth: s.Provider.ClientAuth}
 	}
 	return s.Registered
 }
 
-// checkClient says why a provider would not know the client.
+// checkClient fails if the provider needs a client ID or secret that the user has not given.
 func (c *Client) checkClient(p Provider) error {
 	switch {
 	case p.Grant == ClientCredentials && c.endpoint.Auth.Token == "":
 		return failf("the OAuth provider has no sign-in page, only client credentials; add the integration with --oauth2 --client-id ID --client-secret-env NAME")
-	case c.given.ClientID == "" && p.RegistrationURL == "":
-		return failf("the OAuth provider does not register clients by itself; %s", ownClient)
+	case c.options.ClientID == "" && p.RegistrationURL == "":
+		return failf("the OAuth provider does not register clients by itself; %s", adviceOwnClient)
 	}
 	return nil
 }
 
-// registration returns a registered client for a sign-in. That of an automatic one is always new,
-// so that a client which the provider has forgotten is never in the way.
-func (c *Client) registration(ctx context.Context, p Provider, before state, redirectURI string) (identity, error) {
+// registration returns the dynamically registered client (RFC 7591) for a sign-in. An automatic integration registers
+// anew each time, since the provider may have forgotten the old client.
+func (c *Client) registration(ctx context.Context, p Provider, before state, redirectURI string) (clientIdentity, error) {
 	old := before.Registered
 	switch {
-	case c.given.ClientID != "":
-		return identity{}, nil
+	case c.options.ClientID != "":
+		return clientIdentity{}, nil
 	case !c.automatic() && old.RedirectURI == redirectURI && slices.Equal(old.Scopes, p.Scopes) && before.Provider.Issuer == p.Issuer:
 		return old, nil
 	}
-	ctx, done := c.step(ctx)
+	ctx, done := c.withTimeout(ctx)
 	defer done()
 	method := "none"
 	if p.NeedsSecret {
@@ -73,7 +73,7 @@ func (c *Client) registration(ctx context.Context, p Provider, before state, red
 		status, body, err = c.exchangeJSON(ctx, http.MethodPost, p.RegistrationURL, rawjson.Marshal(request))
 	}
 	if err != nil {
-		return identity{}, unreachable(ctx, p.RegistrationURL, err)
+		return clientIdentity{}, unreachable(ctx, p.RegistrationURL, err)
 	}
 	var reply struct {
 		ID     string `json:"client_id"`
@@ -84,11 +84,11 @@ func (c *Client) registration(ctx context.Context, p Provider, before state, red
 	if err := rawjson.Unmarshal(body, &reply); err != nil || status >= http.StatusMultipleChoices || reply.ID == "" {
 		why := "its answer holds no client ID"
 		if status >= http.StatusMultipleChoices {
-			why = reason(status, reply.Error)
+			why = safeReason(status, reply.Error)
 		}
-		return identity{}, failf("the OAuth provider did not register Toolwell (%s); `toolwell remove %s`, %s", why, c.account.name, ownClient)
+		return clientIdentity{}, failf("the OAuth provider did not register Toolwell (%s); `toolwell remove %s`, %s", why, c.account.name, adviceOwnClient)
 	}
-	registered := identity{ID: reply.ID, Secret: reply.Secret, Auth: p.ClientAuth, RedirectURI: redirectURI, Scopes: p.Scopes}
+	registered := clientIdentity{ID: reply.ID, Secret: reply.Secret, Auth: p.ClientAuth, RedirectURI: redirectURI, Scopes: p.Scopes}
 	if auth, ok := strings.CutPrefix(reply.Method, "client_secret_"); ok {
 		registered.Auth = auth
 	} else if reply.Method == "none" {

@@ -20,34 +20,34 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// renewEarly is how long before its end a token is renewed, unless that is most of its life.
+// renewEarly is how long before expiry a token is renewed. A short-lived token is renewed halfway instead.
 const renewEarly = 30 * time.Second
 
 // tokenError says why a request for a token failed.
 type tokenError struct {
 	cause *tool.Error
-	// status and code are the provider's, if it answered with an error.
+	// status and code come from the provider's error response, if there was one.
 	status int
 	code   string
 	// mayHaveRun is set if tokens may have been issued that never arrived.
 	mayHaveRun bool
 }
 
-// refused reports whether the provider said no, rather than not now.
+// refused reports whether the provider rejected the request for good, as opposed to a temporary failure.
 func (e *tokenError) refused() bool {
 	return e.status != 0 && e.status < http.StatusInternalServerError && e.code != "temporarily_unavailable" && e.code != "server_error" &&
 		(e.code != "" || e.status == http.StatusBadRequest || e.status == http.StatusUnauthorized) && e.status != http.StatusTooManyRequests
 }
 
-// redeem sends a grant to the token endpoint once, and returns s with the tokens that it gets.
-func (c *Client) redeem(ctx context.Context, s state, grant url.Values) (state, *tokenError) {
-	ctx, done := c.step(ctx)
+// requestToken sends a grant to the token endpoint once, and returns s with the tokens that it gets.
+func (c *Client) requestToken(ctx context.Context, s state, grant url.Values) (state, *tokenError) {
+	ctx, done := c.withTimeout(ctx)
 	defer done()
 	if s.Provider.Resource != "" {
 		grant.Set("resource", s.Provider.Resource)
 	}
-	// This config sends any grant, and unlike oauth2.Config it can send "resource" with a refresh.
-	// Left to find the style itself, it would send the grant twice.
+	// clientcredentials.Config can send any grant and, unlike oauth2.Config, "resource" with a refresh. AuthStyle is
+	// always set, since auto-detection would send the grant twice.
 	who := c.identity(s)
 	config := clientcredentials.Config{ClientID: who.ID, ClientSecret: who.Secret, TokenURL: s.Provider.TokenURL, EndpointParams: grant, AuthStyle: oauth2.AuthStyleInParams}
 	if who.Auth == ClientAuthBasic && who.Secret != "" {
@@ -55,7 +55,7 @@ func (c *Client) redeem(ctx context.Context, s state, grant url.Values) (state, 
 	}
 	var connected atomic.Bool
 	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
-	token, err := config.Token(context.WithValue(traced, oauth2.HTTPClient, c.web))
+	token, err := config.Token(context.WithValue(traced, oauth2.HTTPClient, c.httpClient))
 
 	if answer, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		failure := &tokenError{status: answer.Response.StatusCode, code: answer.ErrorCode, mayHaveRun: answer.Response.StatusCode == http.StatusGatewayTimeout}
@@ -63,7 +63,7 @@ func (c *Client) redeem(ctx context.Context, s state, grant url.Values) (state, 
 		if failure.refused() || failure.status == http.StatusNotFound {
 			next = "check the client's ID and secret, --client-auth, --scope and --token-url"
 		}
-		failure.cause = failf("the OAuth provider gave no token (%s); %s", reason(failure.status, failure.code), next)
+		failure.cause = failf("the OAuth provider gave no token (%s); %s", safeReason(failure.status, failure.code), next)
 		return s, failure
 	}
 	if _, failed := errors.AsType[*url.Error](err); failed {
@@ -73,7 +73,7 @@ func (c *Client) redeem(ctx context.Context, s state, grant url.Values) (state, 
 	if err != nil || !httpguts.ValidHeaderFieldValue(token.AccessToken) {
 		return s, &tokenError{cause: failf("the OAuth provider's answer holds no token; check that %.200s is its token endpoint", withoutQuery(config.TokenURL)), mayHaveRun: true}
 	}
-	// Without its monotonic reading, a time goes by while the machine sleeps.
+	// Round(0) drops the monotonic clock, which stands still while the machine sleeps.
 	s.Needed, s.Access, s.Refresh, s.Expiry, s.RenewAt = false, token.AccessToken, token.RefreshToken, token.Expiry.Round(0), time.Time{}
 	if !s.Expiry.IsZero() {
 		s.RenewAt = s.Expiry.Add(-min(renewEarly, time.Until(s.Expiry)/2))
@@ -81,33 +81,33 @@ func (c *Client) redeem(ctx context.Context, s state, grant url.Values) (state, 
 	return s, nil
 }
 
-func passed(moment time.Time) bool { return !moment.IsZero() && !time.Now().Before(moment) }
+func hasPassed(moment time.Time) bool { return !moment.IsZero() && !time.Now().Before(moment) }
 
-// token returns the access token to send, or "" if the server is to be asked without one.
+// token returns the access token to send, or "" to send the request without one.
 func (c *Client) token(ctx context.Context) (string, error) {
 	s, err := c.state()
 	switch {
-	case err != nil, s.Access == "" && c.automatic(), s.Access != "" && !passed(s.RenewAt):
+	case err != nil, s.Access == "" && c.automatic(), s.Access != "" && !hasPassed(s.RenewAt):
 		return s.Access, err
 	case s.Access != "" && s.Refresh == "" && s.Provider.Grant == AuthorizationCode:
-		return s.Access, nil // whether it has run out is for the server to say
+		return s.Access, nil // it cannot be renewed, so let the server decide whether it has expired
 	}
 	token, err := c.renew(ctx, s.Access)
-	if err != nil && s.Access != "" && !passed(s.Expiry) && tool.AsError(err).Code != tool.NeedsAuth {
-		return s.Access, nil // it was early, and the next call tries again
+	if err != nil && s.Access != "" && !hasPassed(s.Expiry) && tool.AsError(err).Code != tool.NeedsAuth {
+		return s.Access, nil // the token is still valid, and the next call tries to renew it again
 	}
 	return token, err
 }
 
-// renew returns the successor of a token. Calls that race share one renewal, and it outlives them,
-// since a rotated refresh token that nobody reads is lost.
+// renew returns a token to replace a stale one. Concurrent calls share one renewal, which goes on if they are
+// cancelled: abandoning the response would lose the rotated refresh token.
 func (c *Client) renew(ctx context.Context, stale string) (string, error) {
 	renewal := c.account.renewals.DoChan(c.binding+stale, func() (_ any, err error) {
 		defer panics.Recover(&err) // DoChan would raise it again on a goroutine where nothing can recover
 		var token string
 		err = c.withState(func(s state) (err error) {
-			if s.Access == stale || s.Access == "" || passed(s.Expiry) && s.Refresh != "" {
-				s, err = c.replace(context.Background(), s)
+			if s.Access == stale || s.Access == "" || hasPassed(s.Expiry) && s.Refresh != "" {
+				s, err = c.obtainToken(context.Background(), s)
 			}
 			token = s.Access
 			return err
@@ -123,17 +123,17 @@ func (c *Client) renew(ctx context.Context, stale string) (string, error) {
 	}
 }
 
-// replace gets a new token without the user, and stores it. The turn must be held.
-func (c *Client) replace(ctx context.Context, s state) (_ state, err error) {
+// obtainToken gets a new token without the user, and stores it. The caller must be inside withLock.
+func (c *Client) obtainToken(ctx context.Context, s state) (_ state, err error) {
 	if s.Provider.TokenURL == "" && !c.automatic() {
-		if s.Provider, err = c.provider(ctx, s); err != nil {
+		if s.Provider, err = c.findProvider(ctx, s); err != nil {
 			return s, err
 		}
 		s.Needed = false // so that the provider is stored below
 	}
 	switch {
 	case s.Provider.Grant == ClientCredentials:
-		return c.asItself(ctx, s)
+		return c.useClientCredentials(ctx, s)
 	case s.Refresh != "" && !s.Spent:
 		return c.refresh(ctx, s)
 	case !s.Needed:
@@ -149,13 +149,13 @@ func (c *Client) replace(ctx context.Context, s state) (_ state, err error) {
 	return s, cmp.Or(err, c.account.needsLogin(why))
 }
 
-// asItself gets a token with the client's own credentials.
-func (c *Client) asItself(ctx context.Context, s state) (state, error) {
+// useClientCredentials gets a token with the client's own credentials.
+func (c *Client) useClientCredentials(ctx context.Context, s state) (state, error) {
 	grant := url.Values{"grant_type": {ClientCredentials}}
 	if len(s.Provider.Scopes) > 0 {
 		grant.Set("scope", strings.Join(s.Provider.Scopes, " "))
 	}
-	s, failure := c.redeem(ctx, s, grant)
+	s, failure := c.requestToken(ctx, s, grant)
 	if failure != nil {
 		return s, failure.cause
 	}
@@ -164,8 +164,8 @@ func (c *Client) asItself(ctx context.Context, s state) (state, error) {
 
 const renewalLost = "the answer to the renewal of its sign-in was lost"
 
-// refresh spends the refresh token. One that may rotate is marked in the store before it is sent, so
-// that not even a crash replays it: a provider takes a replay for theft.
+// refresh uses the refresh token. A token that may rotate is marked as spent in the store before it is sent, so that
+// not even a crash leads to a replay, which a provider treats as theft.
 func (c *Client) refresh(ctx context.Context, s state) (state, error) {
 	spent := s
 	spent.Spent = !s.Reusable
@@ -174,19 +174,19 @@ func (c *Client) refresh(ctx context.Context, s state) (state, error) {
 			return s, err
 		}
 	}
-	next, failure := c.redeem(ctx, s, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {s.Refresh}})
+	next, failure := c.requestToken(ctx, s, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {s.Refresh}})
 	var err error
 	switch {
 	case failure == nil:
 		next.Reusable = next.Refresh == s.Refresh
-	case failure.refused() && c.given.ClientID != "" && failure.code == "invalid_client":
-		err = failure.cause // the grant is good again once the secret is right
+	case failure.refused() && c.options.ClientID != "" && failure.code == "invalid_client":
+		err = failure.cause // keep the refresh token, which works again once the secret is corrected
 	case failure.refused():
 		next = state{Binding: s.Binding, Needed: true, Provider: s.Provider}
 		if failure.code == "invalid_grant" {
 			next.Registered = s.Registered
 		}
-		err = c.account.needsLogin("the provider has ended its sign-in (" + reason(failure.status, failure.code) + ")")
+		err = c.account.needsLogin("the provider has ended its sign-in (" + safeReason(failure.status, failure.code) + ")")
 	case failure.mayHaveRun && !s.Reusable:
 		next, err = spent, c.account.needsLogin(renewalLost)
 		next.Needed = true

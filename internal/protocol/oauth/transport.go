@@ -13,8 +13,8 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Transport adds a client's token to each request. If the server turns the token away, the request
-// has not run, and is sent once more with a new one.
+// Transport adds a client's token to each request. After a 401 the request has not run, so it is sent once more with a
+// new token.
 type Transport struct {
 	Next   http.RoundTripper
 	Client *Client
@@ -22,7 +22,7 @@ type Transport struct {
 
 // RoundTrip implements [http.RoundTripper].
 func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	body, err := repeatable(request)
+	body, err := replayableBody(request)
 	if err != nil {
 		return nil, err
 	}
@@ -35,13 +35,13 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		}
 		switch {
 		case response.StatusCode != http.StatusUnauthorized:
-			err = c.answered(token, response)
+			err = c.checkResponse(token, response)
 		case token == "" && (retried || !c.signedInSince()):
-			err = c.challenged(ctx, challengeOf(response))
+			err = c.handleChallenge(ctx, challengeOf(response))
 		case retried:
-			err = c.turnedAway(token)
+			err = c.handleRejectedToken(token)
 		default:
-			c.account.hear(challengeOf(response))
+			c.account.noteChallenge(challengeOf(response))
 			response.Body.Close()
 			token, err = c.renew(ctx, token)
 			continue
@@ -54,8 +54,8 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	return nil, err
 }
 
-// repeatable takes a request's body, and returns a way to make copies of it.
-func repeatable(request *http.Request) (func() (io.ReadCloser, error), error) {
+// replayableBody consumes a request's body, and returns a function that makes copies of it.
+func replayableBody(request *http.Request) (func() (io.ReadCloser, error), error) {
 	if request.Body == nil || request.Body == http.NoBody {
 		return func() (io.ReadCloser, error) { return request.Body, nil }, nil
 	}
@@ -78,19 +78,19 @@ func (t *Transport) send(request *http.Request, body func() (io.ReadCloser, erro
 	return t.Next.RoundTrip(request)
 }
 
-// hear keeps a challenge for the next sign-in, with the scopes that earlier ones found lacking.
-func (a *account) hear(heard challenge) {
-	if before := a.heard.Load(); before != nil && before.stepUp {
+// noteChallenge keeps a challenge for the next sign-in, adding the scopes that earlier challenges found missing.
+func (a *account) noteChallenge(heard challenge) {
+	if before := a.lastChallenge.Load(); before != nil && before.stepUp {
 		heard.scopes, heard.stepUp = union(before.scopes, heard.scopes), true
 	}
-	a.heard.Store(&heard)
+	a.lastChallenge.Store(&heard)
 }
 
-// answered looks at a response other than 401.
-func (c *Client) answered(token string, response *http.Response) error {
-	s, _ := c.state() // it was read for the token
+// checkResponse handles any response but 401. A success clears Needed, and insufficient_scope becomes an error.
+func (c *Client) checkResponse(token string, response *http.Response) error {
+	s, _ := c.state() // Client.token has loaded the record
 	if s.Needed && token != "" && response.StatusCode < http.StatusMultipleChoices {
-		_ = c.setNeeded(token, false) // the request has run, and its answer matters more than the status
+		_ = c.setNeeded(token, false) // the request has run, so a failure to store must not hide its response
 	}
 	if response.StatusCode != http.StatusForbidden || token == "" {
 		return nil
@@ -103,21 +103,21 @@ func (c *Client) answered(token string, response *http.Response) error {
 	if s.Provider.Grant == ClientCredentials {
 		return failf("%s; the user can add the integration again with that in --scope", why)
 	}
-	c.account.hear(heard)
+	c.account.noteChallenge(heard)
 	return c.account.needsLogin(why)
 }
 
 // signedInSince reports whether the store has a token that this process did not know of.
 func (c *Client) signedInSince() bool {
-	r, _ := c.account.reload() // a failure shows when the state is next changed
+	r, _ := c.account.reload() // an error is reported when the state is next changed
 	return r.State.Binding == c.binding && r.State.Access != ""
 }
 
-// challenged deals with a 401 to a request without a token. It returns nil if the server has no OAuth.
-func (c *Client) challenged(ctx context.Context, heard challenge) error {
-	c.account.hear(heard)
-	if s, _ := c.state(); !s.Needed { // it was read for the token
-		_, err := c.provider(ctx, s)
+// handleChallenge handles a 401 to a request without a token. It returns nil if the server has no OAuth.
+func (c *Client) handleChallenge(ctx context.Context, heard challenge) error {
+	c.account.noteChallenge(heard)
+	if s, _ := c.state(); !s.Needed { // Client.token has loaded the record
+		_, err := c.findProvider(ctx, s)
 		if errors.Is(err, errUnpublished) {
 			return nil
 		} else if err != nil {
@@ -129,10 +129,10 @@ func (c *Client) challenged(ctx context.Context, heard challenge) error {
 	return cmp.Or(c.setNeeded("", true), c.account.needsLogin(notSignedIn))
 }
 
-// turnedAway deals with a 401 to a token that was just issued.
-func (c *Client) turnedAway(token string) error {
+// handleRejectedToken handles a 401 to a token that was just issued.
+func (c *Client) handleRejectedToken(token string) error {
 	const why = "the server does not take a token that was just issued (HTTP 401)"
-	if s, _ := c.state(); s.Provider.Grant == ClientCredentials { // it was read for the token
+	if s, _ := c.state(); s.Provider.Grant == ClientCredentials { // Client.token has loaded the record
 		return failf("%s; check --scope, and that the provider is this server's", why)
 	}
 	return cmp.Or(c.setNeeded(token, true), c.account.needsLogin(why))
