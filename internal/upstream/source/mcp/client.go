@@ -10,11 +10,11 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// maxRounds is how often one request may come back for more input.
+// maxRounds limits the input_required results of one call.
 const maxRounds = 32
 
-// rootsGrace lets a server apply the roots that it asked for at its start, which nothing
-// acknowledges, before it gets its first call.
+// rootsGrace is how long the first call waits after a server has got its roots. MCP has no acknowledgement that the
+// server has applied them.
 const rootsGrace = 200 * time.Millisecond
 
 // Client is a connection to one server.
@@ -23,12 +23,12 @@ type Client struct {
 	child      *stdio      // nil for a URL
 	streamable *streamable // nil for any other transport
 	perClient  bool
-	about      tool.Listing // without the lists
+	info       tool.Listing // from the handshake, so without the lists
 
-	settle      sync.Once
+	rootsOnce   sync.Once
 	subscribing sync.Mutex // orders a legacy server's subscribe and unsubscribe
 	levelMu     sync.Mutex
-	logLevel    string // the lowest that a legacy server was asked for
+	logLevel    string // the lowest level that a legacy server has been asked for
 }
 
 var _ interface {
@@ -37,7 +37,7 @@ var _ interface {
 	tool.RootsUser
 } = (*Client)(nil)
 
-func (c *Client) modern() bool { return c.about.Protocol == mcpwire.Modern }
+func (c *Client) modern() bool { return c.info.Protocol == mcpwire.Modern }
 
 // Close ends the session, and the process if there is one.
 func (c *Client) Close() { c.conn.close() }
@@ -45,15 +45,15 @@ func (c *Client) Close() { c.conn.close() }
 // RootsChanged implements [tool.RootsUser].
 func (c *Client) RootsChanged() {
 	if c.perClient && !c.modern() {
-		go c.conn.tell(mcpwire.Message{Method: mcpwire.RootsChanged})
+		go c.conn.sendOneWay(mcpwire.Message{Method: mcpwire.RootsChanged})
 	}
 }
 
-// Call implements [tool.Source]. Unless the agent repeats requests itself, it gets the answers
-// that the server asks for, and returns only a complete result.
+// Call implements [tool.Source]. It asks the agent for what an input_required result needs, and repeats the request
+// until the result is complete. If Agent.Repeats is set, that is left to the agent.
 func (c *Client) Call(ctx context.Context, request tool.Request) (tool.Result, error) {
 	if !c.modern() {
-		c.settle.Do(func() { c.awaitRoots(ctx) })
+		c.rootsOnce.Do(func() { c.awaitRoots(ctx) })
 		c.lowerLogLevel(ctx, request)
 	}
 	for round := range maxRounds {
@@ -91,7 +91,7 @@ func (c *Client) send(ctx context.Context, request tool.Request, x *exchange) (r
 }
 
 func (c *Client) sendModern(ctx context.Context, request tool.Request, x *exchange) (rawjson.Object, error) {
-	// Extensions are left out: their methods are not routed.
+	// Extensions are not declared, since Toolwell does not route their methods.
 	var capabilities rawjson.Object
 	for _, declared := range request.Agent.Capabilities {
 		if declared.Name == "elicitation" || declared.Name == "sampling" || declared.Name == "roots" && c.perClient {
@@ -111,6 +111,7 @@ func (c *Client) sendModern(ctx context.Context, request tool.Request, x *exchan
 	return c.conn.request(ctx, request.Method, request.Params.With("_meta", meta.Value()), x)
 }
 
+// awaitRoots waits until a per-client server that has asked for roots has had time to apply them.
 func (c *Client) awaitRoots(ctx context.Context) {
 	c.conn.mu.Lock()
 	answered := c.conn.rootsAnswered
@@ -120,17 +121,17 @@ func (c *Client) awaitRoots(ctx context.Context) {
 	}
 	select {
 	case <-answered:
-		pause(ctx, rootsGrace)
-	case <-time.After(noticeTimeout):
+		sleep(ctx, rootsGrace)
+	case <-time.After(controlTimeout):
 	case <-ctx.Done():
 	}
 }
 
-// lowerLogLevel has a legacy server, which keeps one level for all, send what this agent wants.
-// Each agent's face drops what is below its own level.
+// lowerLogLevel lowers a legacy server's log level, which all agents share, to what this agent wants. Each agent's face
+// drops the messages below that agent's own level.
 func (c *Client) lowerLogLevel(ctx context.Context, request tool.Request) {
 	level := request.Agent.LogLevel
-	if level == "" || !c.about.Declares("logging") {
+	if level == "" || !c.info.Declares("logging") {
 		return
 	}
 	c.levelMu.Lock()
@@ -140,7 +141,7 @@ func (c *Client) lowerLogLevel(ctx context.Context, request tool.Request) {
 	}
 	c.logLevel = level
 	params := rawjson.Object{{Name: "level", Value: rawjson.String(level)}}
-	if _, err := c.conn.request(ctx, mcpwire.SetLevel, params, &exchange{timeout: noticeTimeout}); err != nil {
+	if _, err := c.conn.request(ctx, mcpwire.SetLevel, params, &exchange{timeout: controlTimeout}); err != nil {
 		c.conn.events.Log("setting the log level failed: " + err.Error())
 	}
 }

@@ -16,16 +16,16 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// abandonedFor is how long a cancelled call still counts as in flight, so that a question that it
-// raised in its last moments is not put to the next agent.
-const abandonedFor = 2 * time.Second
+// cancelGrace is how long a cancelled call still counts as in flight, so that a late question from that call does not
+// go to the next agent.
+const cancelGrace = 2 * time.Second
 
-// noticeTimeout bounds the sending of a message that nobody waits for.
-const noticeTimeout = 5 * time.Second
+// controlTimeout bounds notifications, responses and housekeeping requests such as logging/setLevel.
+const controlTimeout = 5 * time.Second
 
-// A transport carries messages to a server, and hands those that come back to its conn.
+// A transport sends messages to a server, and passes the server's messages to its conn.
 type transport interface {
-	// send delivers a message; x is nil unless it is a request. It may block until the reply is in.
+	// send delivers a message, and may block until the reply has arrived. x is nil unless m is a request.
 	send(ctx context.Context, m mcpwire.Message, x *exchange) error
 	close()
 }
@@ -34,8 +34,8 @@ type transport interface {
 type conn struct {
 	transport transport
 	events    tool.Events
-	life      context.Context
-	end       context.CancelCauseFunc
+	ctx       context.Context
+	cancel    context.CancelCauseFunc
 
 	mu        sync.Mutex
 	protocol  string
@@ -43,9 +43,9 @@ type conn struct {
 	pending   map[string]*exchange
 	questions map[string]context.CancelFunc // the server's open requests, by id
 	watchers  map[*watcher]bool
-	// owner is the agent that last used a per-client server. It is nil for a shared one.
+	// owner is the agent that last used a per-client server. It is nil for a shared server.
 	owner *tool.Agent
-	// rootsAnswered is made when the server first asks for roots, and closed when it has its answer.
+	// rootsAnswered is made when the server first asks for roots, and closed once the answer is sent.
 	rootsAnswered chan struct{}
 }
 
@@ -58,12 +58,12 @@ type exchange struct {
 	header http.Header
 	reply  chan mcpwire.Message
 
-	agent    *tool.Agent           // nil for a request of our own
-	notified func(mcpwire.Message) // set for a subscription
+	agent          *tool.Agent           // nil for a request that Toolwell makes for itself
+	onNotification func(mcpwire.Message) // set for a subscription
 
-	timeout   time.Duration
-	timer     *time.Timer
-	questions int // while any is open, the timer stands still
+	timeout       time.Duration
+	timer         *time.Timer
+	openQuestions int // the timer is stopped while this is above zero
 }
 
 func newConn(events tool.Events, owner *tool.Agent) *conn {
@@ -71,7 +71,7 @@ func newConn(events tool.Events, owner *tool.Agent) *conn {
 		events: events, owner: owner,
 		pending: map[string]*exchange{}, questions: map[string]context.CancelFunc{}, watchers: map[*watcher]bool{},
 	}
-	c.life, c.end = context.WithCancelCause(context.Background())
+	c.ctx, c.cancel = context.WithCancelCause(context.Background())
 	return c
 }
 
@@ -87,9 +87,9 @@ func (c *conn) setRevision(protocol string) {
 	c.protocol = protocol
 }
 
-// request sends one request and waits for its result. The caller fills in what it needs of x.
+// request sends one request and waits for its result. The caller sets x's agent, timeout and other options.
 func (c *conn) request(ctx context.Context, method string, params rawjson.Object, x *exchange) (rawjson.Object, error) {
-	if err := c.open(ctx, x); err != nil {
+	if err := c.register(ctx, x); err != nil {
 		return nil, err
 	}
 	defer x.cancel(nil)
@@ -135,11 +135,12 @@ func resultOf(reply mcpwire.Message) (rawjson.Object, error) {
 	return reply.Members(), nil
 }
 
-func (c *conn) open(ctx context.Context, x *exchange) error {
+// register gives x an id, starts its timer, and adds it to the pending requests.
+func (c *conn) register(ctx context.Context, x *exchange) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.life.Err() != nil {
-		return notRun(context.Cause(c.life))
+	if c.ctx.Err() != nil {
+		return notRun(context.Cause(c.ctx))
 	}
 	c.lastID++
 	x.serial, x.id = c.lastID, strconv.AppendInt(nil, c.lastID, 10)
@@ -158,7 +159,7 @@ func (c *conn) open(ctx context.Context, x *exchange) error {
 	return nil
 }
 
-// take ends the wait for an id, and returns its exchange if there was one.
+// take removes and returns the pending request with an id, or nil.
 func (c *conn) take(id rawjson.Value) *exchange {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -178,7 +179,7 @@ func (c *conn) find(id rawjson.Value) *exchange {
 	return c.pending[ourID(id)]
 }
 
-// ourID reads one of our ids, which some servers return as a string.
+// ourID returns the key in pending of a request id, which some servers echo as a string.
 func ourID(id rawjson.Value) string {
 	if id.Kind() == '0' && !bytes.ContainsAny(id, ".eE") {
 		return string(id)
@@ -186,35 +187,35 @@ func ourID(id rawjson.Value) string {
 	return rawjson.View(id).String()
 }
 
-// abandon tells the server that nobody waits for x any more.
+// abandon tells the server that x is cancelled. The requests of the handshake are never cancelled.
 func (c *conn) abandon(method string, x *exchange) {
-	time.AfterFunc(abandonedFor, func() { c.take(x.id) })
-	if method != mcpwire.Initialize && method != mcpwire.Discover && c.life.Err() == nil {
-		go c.tell(mcpwire.Cancel(x.id, context.Cause(x.ctx).Error()))
+	time.AfterFunc(cancelGrace, func() { c.take(x.id) })
+	if method != mcpwire.Initialize && method != mcpwire.Discover && c.ctx.Err() == nil {
+		go c.sendOneWay(mcpwire.Cancel(x.id, context.Cause(x.ctx).Error()))
 	}
 }
 
-// tell sends a notification or a response. If that fails there is nobody to report it to.
-func (c *conn) tell(m mcpwire.Message) {
+// sendOneWay sends a notification or a response. Nobody waits for either, so an error is dropped.
+func (c *conn) sendOneWay(m mcpwire.Message) {
 	defer panics.Handle(c.fail)
-	ctx, cancel := context.WithTimeout(c.life, noticeTimeout)
+	ctx, cancel := context.WithTimeout(c.ctx, controlTimeout)
 	defer cancel()
 	_ = c.transport.send(ctx, m, nil)
 }
 
-// receive takes one frame from the server. via is the request whose own stream carried it, if any.
-// It reports whether the frame was a message at all.
+// receive handles one frame from the server, and reports whether it was JSON-RPC. via is the request whose HTTP
+// response carried the frame, if any.
 func (c *conn) receive(frame []byte, via *exchange) bool {
 	messages, _, err := mcpwire.Parse(frame)
 	if err != nil {
-		return c.damaged(mcpwire.AsParseError(err), via)
+		return c.handleParseError(mcpwire.AsParseError(err), via)
 	}
 	for _, m := range messages {
 		switch {
 		case m.IsRequest():
-			c.question(m, via)
+			c.handleRequest(m, via)
 		case !m.IsResponse():
-			c.notification(m, via)
+			c.handleNotification(m, via)
 		case m.ID == nil && via != nil:
 			c.deliver(via.id, m)
 		case m.ID == nil:
@@ -232,10 +233,10 @@ func (c *conn) deliver(id rawjson.Value, reply mcpwire.Message) {
 	}
 }
 
-// damaged fails the exchange that an unreadable frame belongs to, and reports whether there is one.
-func (c *conn) damaged(failure *mcpwire.ParseError, via *exchange) bool {
+// handleParseError fails the request that an unreadable frame belongs to, and reports whether it found one.
+func (c *conn) handleParseError(failure *mcpwire.ParseError, via *exchange) bool {
 	if failure.ID != nil && failure.Method != "" {
-		go c.tell(failure.Reply())
+		go c.sendOneWay(failure.Reply())
 		return true
 	}
 	x := c.find(failure.ID)
@@ -251,11 +252,11 @@ func (c *conn) damaged(failure *mcpwire.ParseError, via *exchange) bool {
 
 var errClosed = tool.Errorf(tool.Unavailable, "the server was stopped before it answered")
 
-// fail ends every request in flight, and refuses later ones.
+// fail ends every request in flight, and refuses later requests.
 func (c *conn) fail(cause error) {
 	c.mu.Lock()
-	first := c.life.Err() == nil
-	c.end(cause)
+	first := c.ctx.Err() == nil
+	c.cancel(cause)
 	pending := c.pending
 	c.pending = map[string]*exchange{}
 	c.mu.Unlock()

@@ -1,5 +1,6 @@
-// Package mcp is the source for MCP servers: over stdio, Streamable HTTP and HTTP+SSE, in every
-// revision. Whatever a server speaks, its results leave here in the form of 2026-07-28.
+// Package mcp is the source for MCP servers, over stdio, Streamable HTTP and HTTP+SSE. It speaks every revision, and
+// returns results in the form of 2026-07-28. That revision is called modern here, and those that open with "initialize"
+// legacy.
 package mcp
 
 import (
@@ -20,17 +21,17 @@ import (
 	"github.com/toolwell/toolwell/internal/version"
 )
 
-// probePatience is how long "server/discover" may go unanswered before "initialize" is tried too.
-const probePatience = 2 * time.Second
+// probeTimeout is how long "server/discover" may go unanswered before "initialize" is tried too.
+const probeTimeout = 2 * time.Second
 
 // Options say which server to connect to, and how.
 type Options struct {
 	// Endpoint has its variables expanded.
 	Endpoint tool.Endpoint
-	// Environ is a command's whole environment; HTTP is the client for a URL, and adds its headers.
+	// Environ is a command's whole environment. HTTP is the client for a URL, and adds the integration's headers.
 	Environ []string
 	HTTP    *http.Client
-	// LastProtocol is the revision that the server spoke before, which saves probing it.
+	// LastProtocol is the revision that the server spoke last time. A legacy one saves the probe.
 	LastProtocol string
 	// Owner is set for a server that belongs to one agent.
 	Owner  *tool.Agent
@@ -40,7 +41,7 @@ type Options struct {
 // Connect starts or reaches a server, and finds out which revision it speaks.
 func Connect(ctx context.Context, options Options) (*Client, error) {
 	endpoint := options.Endpoint
-	first := attempt{sse: endpoint.SSE, protocol: endpoint.Protocol}
+	first := connectMode{sse: endpoint.SSE, protocol: endpoint.Protocol}
 	if first.protocol == "" && (first.sse || mcpwire.IsLegacy(options.LastProtocol)) {
 		first.protocol = mcpwire.LatestLegacy
 	}
@@ -59,7 +60,7 @@ func Connect(ctx context.Context, options Options) (*Client, error) {
 	case endpoint.Protocol == "" && first.protocol != "" && wantsModern(err):
 		second.protocol = ""
 	case answered && !first.sse && status.status < http.StatusInternalServerError && endpoint.Protocol != mcpwire.Modern:
-		second = attempt{sse: true, protocol: cmp.Or(endpoint.Protocol, mcpwire.LatestLegacy)}
+		second = connectMode{sse: true, protocol: cmp.Or(endpoint.Protocol, mcpwire.LatestLegacy)}
 	default:
 		return nil, err
 	}
@@ -70,16 +71,17 @@ func Connect(ctx context.Context, options Options) (*Client, error) {
 	return client, secondErr
 }
 
+// isFinal reports whether trying another transport or revision is pointless.
 func isFinal(err error) bool {
-	_, lost := errors.AsType[*unreachable](err)
+	_, lost := errors.AsType[*finalError](err)
 	return lost
 }
 
 // wantsModern reports whether a server that refused "initialize" may have moved on to 2026-07-28.
 func wantsModern(err error) bool { return tool.AsError(err).RPC != nil }
 
-// attempt is one way to open a connection.
-type attempt struct {
+// connectMode is one way to open a connection.
+type connectMode struct {
 	sse      bool
 	protocol string // "" to probe
 }
@@ -89,8 +91,8 @@ var (
 	errDiedOfProbe = errors.New("the server exited when it was probed")
 )
 
-func connect(ctx context.Context, options Options, way attempt) (*Client, error) {
-	// A failed attempt is reported by its error, not as the end of a source.
+func connect(ctx context.Context, options Options, way connectMode) (*Client, error) {
+	// Until the handshake succeeds, a failure is returned as an error and not reported through Events.Ended.
 	var established atomic.Bool
 	events := options.Events
 	events.Ended = func(cause error) {
@@ -119,7 +121,7 @@ func connect(ctx context.Context, options Options, way attempt) (*Client, error)
 		err = c.handshake(ctx, way.protocol, options.LastProtocol == mcpwire.Modern)
 	}
 	established.Store(err == nil)
-	if err == nil && c.conn.life.Err() == nil {
+	if err == nil && c.conn.ctx.Err() == nil {
 		return c, nil
 	}
 	if ctx.Err() != nil {
@@ -128,7 +130,7 @@ func connect(ctx context.Context, options Options, way attempt) (*Client, error)
 			err = c.child.explain(err.Error())
 		}
 	}
-	err = cmp.Or(err, context.Cause(c.conn.life))
+	err = cmp.Or(err, context.Cause(c.conn.ctx))
 	c.Close()
 	return nil, err
 }
@@ -146,18 +148,18 @@ func (c *Client) handshake(ctx context.Context, protocol string, wasModern bool)
 	if err != nil {
 		return err
 	}
-	c.about = tool.Listing{
+	c.info = tool.Listing{
 		Protocol:     cmp.Or(hello.Text("protocolVersion"), mcpwire.Modern),
 		ServerInfo:   hello.Get("serverInfo"),
 		Capabilities: hello.Get("capabilities"),
 		Instructions: hello.Text("instructions"),
 	}
 	if info := hello.Object("_meta").Get(mcpwire.MetaServerInfo); info != nil {
-		c.about.ServerInfo = info
+		c.info.ServerInfo = info
 	}
-	c.conn.setRevision(c.about.Protocol)
+	c.conn.setRevision(c.info.Protocol)
 	if c.modern() {
-		c.hearChanges(ctx)
+		c.subscribeToListChanges(ctx)
 		return nil
 	}
 	if err := c.conn.transport.send(ctx, mcpwire.Message{Method: mcpwire.Initialized}, nil); err != nil {
@@ -169,8 +171,8 @@ func (c *Client) handshake(ctx context.Context, protocol string, wasModern bool)
 	return nil
 }
 
-// probe tries 2026-07-28 and falls back to "initialize". Silence may mean a legacy server or a
-// slow start, so the probe stays open meanwhile.
+// probe tries "server/discover" and falls back to "initialize". Silence may mean a legacy server or a slow start, so
+// the first request stays open during the second.
 func (c *Client) probe(ctx context.Context, wasModern bool) (rawjson.Object, error) {
 	probing, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -182,7 +184,7 @@ func (c *Client) probe(ctx context.Context, wasModern bool) (rawjson.Object, err
 		defer panics.Recover(&err)
 		hello, err = c.discover(probing)
 	}()
-	patience := probePatience
+	patience := probeTimeout
 	if wasModern {
 		patience *= 10
 	}
@@ -197,17 +199,17 @@ func (c *Client) probe(ctx context.Context, wasModern bool) (rawjson.Object, err
 
 	legacy, err := c.initialize(ctx, mcpwire.LatestLegacy)
 	if err != nil && tool.AsError(err).RPC != nil {
-		time.AfterFunc(probePatience, cancel) // its answer to the probe may be right behind
+		time.AfterFunc(probeTimeout, cancel) // a slow modern server may still answer the probe
 	} else {
 		cancel()
 	}
 	modern := <-discovered == nil
 	switch {
 	case modern && err == nil:
-		return nil, errAlsoModern // "initialize" has put this connection in the older era
+		return nil, errAlsoModern // "initialize" has made this connection a legacy one
 	case modern:
 		return hello, nil
-	case err != nil && c.child != nil && c.conn.life.Err() != nil:
+	case err != nil && c.child != nil && c.conn.ctx.Err() != nil:
 		return nil, errDiedOfProbe
 	}
 	return legacy, err
@@ -229,7 +231,7 @@ func (c *Client) discover(ctx context.Context) (rawjson.Object, error) {
 }
 
 func (c *Client) initialize(ctx context.Context, protocol string) (rawjson.Object, error) {
-	// What an agent can answer is only known call by call, so offer all that can be relayed.
+	// An agent's capabilities are known only at each call, so declare all that Toolwell can relay.
 	capabilities := rawjson.Members(rawjson.Value(`{"elicitation":{"form":{},"url":{}},"sampling":{"tools":{}}}`))
 	if c.perClient {
 		capabilities = capabilities.With("roots", rawjson.Value(`{"listChanged":true}`))

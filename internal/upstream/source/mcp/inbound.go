@@ -12,19 +12,19 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// maxQuestions is how many requests of its own a server may have open.
+// maxQuestions limits a server's open questions: its requests to the client, such as elicitation and sampling.
 const maxQuestions = 256
 
 var (
-	errUnknownAsker = errors.New("this server is shared between agents, and its request names no call, " +
+	errUnknownRecipient = errors.New("this server is shared between agents, and its request names no call, " +
 		"so Toolwell cannot tell whom to ask; add the server with --per-client")
 	errSharedRoots = errors.New("a shared server is not offered an agent's roots; add the server with --per-client")
 	errNoAgent     = errors.New("the server asked for input, but the caller cannot answer questions; call the tool from an agent that can")
 )
 
-// addressee finds the agent that a message from the server is for, and the calls that may have
-// caused it. A message that names no call is for an agent only if no other could be meant.
-func (c *conn) addressee(via *exchange) (*tool.Agent, []*exchange) {
+// findRecipient returns the agent that a server's message is for, and the calls that may have caused the message. If
+// the message names no call and several agents have calls in flight, it returns nil.
+func (c *conn) findRecipient(via *exchange) (*tool.Agent, []*exchange) {
 	if via != nil && via.agent != nil {
 		return via.agent, []*exchange{via}
 	}
@@ -57,7 +57,7 @@ func failIfOnly(calls []*exchange, err error) {
 	}
 }
 
-func (c *conn) notification(m mcpwire.Message, via *exchange) {
+func (c *conn) handleNotification(m mcpwire.Message, via *exchange) {
 	params := rawjson.Members(m.Params)
 	switch m.Method {
 	case mcpwire.Progress:
@@ -66,7 +66,7 @@ func (c *conn) notification(m mcpwire.Message, via *exchange) {
 			x.agent.Progress(params)
 		}
 	case mcpwire.Log, mcpwire.ElicitationComplete:
-		if agent, calls := c.addressee(via); agent != nil && agent.Notify != nil {
+		if agent, calls := c.findRecipient(via); agent != nil && agent.Notify != nil {
 			defer panics.Handle(func(err error) { failIfOnly(calls, err) })
 			agent.Notify(m.Method, params)
 		} else if m.Method == mcpwire.Log {
@@ -79,8 +79,8 @@ func (c *conn) notification(m mcpwire.Message, via *exchange) {
 	case mcpwire.ResourcesChanged:
 		c.events.Changed(tool.ResourceList)
 	case mcpwire.Acknowledged, mcpwire.ResourceUpdated:
-		if x := c.find(params.Object("_meta").Get(mcpwire.MetaSubscription)); x != nil && x.notified != nil {
-			x.notified(m)
+		if x := c.find(params.Object("_meta").Get(mcpwire.MetaSubscription)); x != nil && x.onNotification != nil {
+			x.onNotification(m)
 		} else if m.Method == mcpwire.ResourceUpdated {
 			c.resourceUpdated(params)
 		}
@@ -95,10 +95,10 @@ func (c *conn) notification(m mcpwire.Message, via *exchange) {
 	}
 }
 
-// question answers a request from a server of a legacy revision.
-func (c *conn) question(m mcpwire.Message, via *exchange) {
-	agent, calls := c.addressee(via)
-	ctx, cancel := context.WithCancel(c.life)
+// handleRequest answers a legacy server's request, on a goroutine of its own.
+func (c *conn) handleRequest(m mcpwire.Message, via *exchange) {
+	agent, calls := c.findRecipient(via)
+	ctx, cancel := context.WithCancel(c.ctx)
 	key, answered := mcpwire.Key(m.ID), func() {}
 
 	c.mu.Lock()
@@ -126,8 +126,8 @@ func (c *conn) question(m mcpwire.Message, via *exchange) {
 		case m.Method == mcpwire.ListRoots && shared:
 			err = errSharedRoots
 		case agent == nil:
-			err = errUnknownAsker
-		case m.Method == mcpwire.ListRoots: // roots are the agent's, not a call's
+			err = errUnknownRecipient
+		case m.Method == mcpwire.ListRoots: // roots belong to the agent, so no call's timer stops
 			reply.Result, err = c.askDuring(ctx, nil, agent, m)
 		default:
 			reply.Result, err = c.askDuring(ctx, calls, agent, m)
@@ -140,7 +140,7 @@ func (c *conn) question(m mcpwire.Message, via *exchange) {
 			}
 		}
 		if ctx.Err() == nil {
-			c.tell(reply)
+			c.sendOneWay(reply)
 		}
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -148,8 +148,8 @@ func (c *conn) question(m mcpwire.Message, via *exchange) {
 	}()
 }
 
-// askDuring asks on behalf of one of calls: their timeouts stand still meanwhile, and the question
-// is withdrawn once all of them have ended.
+// askDuring asks the agent a question that one of calls raised. Their timers stop until the agent answers, and the
+// question is withdrawn once all of the calls have ended.
 func (c *conn) askDuring(ctx context.Context, calls []*exchange, agent *tool.Agent, m mcpwire.Message) (_ rawjson.Value, err error) {
 	defer panics.Handle(func(cause error) {
 		failIfOnly(calls, cause)
@@ -168,19 +168,20 @@ func (c *conn) askDuring(ctx context.Context, calls []*exchange, agent *tool.Age
 			}
 		}()
 	}
-	c.countQuestion(calls, +1)
-	defer c.countQuestion(calls, -1)
+	c.adjustOpenQuestions(calls, +1)
+	defer c.adjustOpenQuestions(calls, -1)
 	return ask(ctx, agent, m.Method, m.Params)
 }
 
-func (c *conn) countQuestion(calls []*exchange, change int) {
+// adjustOpenQuestions stops the timer of each call that has an open question, and restarts it in full after the last.
+func (c *conn) adjustOpenQuestions(calls []*exchange, change int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, x := range calls {
-		x.questions += change
+		x.openQuestions += change
 		switch {
 		case x.timer == nil || x.ctx.Err() != nil:
-		case x.questions == 0:
+		case x.openQuestions == 0:
 			x.timer.Reset(x.timeout)
 		default:
 			x.timer.Stop()

@@ -82,7 +82,7 @@ func TestQuestionsAndLogsReachOnlyTheirAgent(t *testing.T) {
 			}
 			if test.asked < 0 {
 				s.wantRefusal("--per-client")
-				wantList(t, "the integration's log", s.logged.all(), "info: hello", "elicitation/create failed: "+errUnknownAsker.Error())
+				wantList(t, "the integration's log", s.logged.all(), "info: hello", "elicitation/create failed: "+errUnknownRecipient.Error())
 			} else {
 				wantEqual(t, "the response", string(s.take("response").Line()), `{"jsonrpc":"2.0","id":"q","result":`+accepted+"}\n")
 			}

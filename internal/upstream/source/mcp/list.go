@@ -15,11 +15,11 @@ const maxListSize = 256 << 20
 
 // List implements [tool.Source]. Only a failure to list the tools is an error.
 func (c *Client) List(ctx context.Context) (*tool.Listing, error) {
-	listing := c.about
+	listing := c.info
 	var err error
 	// Some servers have tools without declaring so.
 	listing.Tools, err = c.list(ctx, mcpwire.ListTools, "tools")
-	if err != nil && (c.about.Declares("tools") || tool.AsError(err).RPC == nil) {
+	if err != nil && (c.info.Declares("tools") || tool.AsError(err).RPC == nil) {
 		return nil, err
 	}
 	listing.Tools.Items = slices.DeleteFunc(listing.Tools.Items, c.unusable)
@@ -32,7 +32,7 @@ func (c *Client) List(ctx context.Context) (*tool.Listing, error) {
 		{"resources", mcpwire.ListResources, "resources", &listing.Resources},
 		{"resources", mcpwire.ListTemplates, "resourceTemplates", &listing.Templates},
 	} {
-		if !c.about.Declares(other.capability) {
+		if !c.info.Declares(other.capability) {
 			continue
 		}
 		if *other.list, err = c.list(ctx, other.method, other.field); err == nil {

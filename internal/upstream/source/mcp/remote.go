@@ -45,14 +45,14 @@ func (r *remote) do(ctx context.Context, method, target string, header http.Head
 	case failure.Code == tool.Unavailable && failure.Cause == nil:
 		return nil, failure
 	}
-	return nil, &unreachable{failure}
+	return nil, &finalError{failure}
 }
 
-// unreachable is a failure that no other way of asking would avoid.
-type unreachable struct{ cause *tool.Error }
+// finalError is a failure that no other transport or revision would avoid.
+type finalError struct{ cause *tool.Error }
 
-func (e *unreachable) Error() string { return e.cause.Error() }
-func (e *unreachable) Unwrap() error { return e.cause }
+func (e *finalError) Error() string { return e.cause.Error() }
+func (e *finalError) Unwrap() error { return e.cause }
 
 // statusError is an HTTP failure that carries no answer to the request.
 type statusError struct {
@@ -70,7 +70,7 @@ func newStatusError(response *http.Response, body []byte) error {
 		text += ": " + strings.ToValidUTF8(string(bytes.TrimSpace(body[:min(len(body), excerpt)])), "")
 	}
 	if response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden {
-		return &unreachable{tool.Errorf(tool.Unavailable,
+		return &finalError{tool.Errorf(tool.Unavailable,
 			"%s; it needs a valid credential, such as --bearer --token-env NAME", text)}
 	}
 	return &statusError{status: response.StatusCode, cause: &tool.Error{Code: tool.Unavailable, Message: text}}
@@ -78,7 +78,7 @@ func newStatusError(response *http.Response, body []byte) error {
 
 // readFailure reads the start of an error's body.
 func readFailure(response *http.Response) []byte {
-	body, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20)) // what arrived is explanation enough
+	body, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20)) // a partial body is enough for an error message
 	return body
 }
 
@@ -92,7 +92,7 @@ func (r *remote) relay(events *mcpwire.EventReader, via *exchange, done func() b
 	for !done() {
 		event, err := events.Next()
 		if failure := mcpwire.AsParseError(err); failure != nil {
-			r.conn.damaged(failure, via)
+			r.conn.handleParseError(failure, via)
 		} else if err != nil {
 			return
 		} else if event.Type == "" || event.Type == "message" {

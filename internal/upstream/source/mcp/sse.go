@@ -10,8 +10,8 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// sse is the HTTP+SSE transport of 2024-11-05: one stream carries all that the server says, and
-// its first event names where to post.
+// sse is the HTTP+SSE transport of 2024-11-05. One stream carries all of the server's messages, and its first event
+// names the URL to post to.
 type sse struct {
 	remote
 	endpoint string
@@ -21,11 +21,11 @@ func openSSE(ctx context.Context, r remote) (*sse, error) {
 	t := &sse{remote: r}
 	r.conn.transport = t
 	defer context.AfterFunc(ctx, func() { r.conn.fail(errClosed) })()
-	response, err := r.do(r.conn.life, http.MethodGet, r.url, http.Header{"Accept": {eventStream}}, nil)
+	response, err := r.do(r.conn.ctx, http.MethodGet, r.url, http.Header{"Accept": {eventStream}}, nil)
 	if err != nil {
 		return nil, err
 	}
-	context.AfterFunc(r.conn.life, func() { response.Body.Close() })
+	context.AfterFunc(r.conn.ctx, func() { response.Body.Close() })
 	if response.StatusCode != http.StatusOK {
 		return nil, newStatusError(response, readFailure(response))
 	}

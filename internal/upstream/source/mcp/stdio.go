@@ -15,7 +15,7 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// How much of a server's output explains its failure.
+// How much of a server's latest output is quoted when it fails.
 const (
 	tailLines   = 10
 	maxTailLine = 4096
@@ -59,7 +59,7 @@ func (t *stdio) readStdout() {
 	for {
 		line, err := lines.Next()
 		if failure := mcpwire.AsParseError(err); failure != nil {
-			if !t.conn.damaged(failure, nil) {
+			if !t.conn.handleParseError(failure, nil) {
 				t.log("skipped a line: " + failure.Reason)
 			}
 		} else if err != nil {
@@ -93,7 +93,7 @@ func (t *stdio) log(line string) {
 	t.tail = append(t.tail[max(0, len(t.tail)+1-tailLines):], line)
 }
 
-// explain adds the server's last words to a failure.
+// explain adds the server's latest output to an error message.
 func (t *stdio) explain(failure string) *tool.Error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -108,15 +108,16 @@ func (t *stdio) send(ctx context.Context, m mcpwire.Message, x *exchange) error 
 	if !errors.Is(err, mcpwire.ErrNotWritten) {
 		return err
 	}
-	// The process is dead or deaf. Keep this request out of the failure of those that it had read.
+	// The process has exited or closed its stdin. Remove this request before the pending ones fail, since it alone is
+	// known not to have run.
 	if x != nil {
 		t.conn.take(x.id)
 	}
 	t.process.Stop()
 	select {
 	case <-t.done:
-		return notRun(context.Cause(t.conn.life))
-	case <-time.After(noticeTimeout):
+		return notRun(context.Cause(t.conn.ctx))
+	case <-time.After(controlTimeout):
 		return notRun(io.ErrClosedPipe)
 	}
 }

@@ -18,11 +18,11 @@ import (
 const (
 	// defaultRetry is the pause before a broken stream is opened again, unless the server names one.
 	defaultRetry = time.Second
-	// lingerFor is how long a stream may outlast its answer.
-	lingerFor = 100 * time.Millisecond
+	// drainTimeout is how long a stream may stay open after its answer.
+	drainTimeout = 100 * time.Millisecond
 )
 
-// streamable is the Streamable HTTP transport, of both eras.
+// streamable is the Streamable HTTP transport, modern and legacy.
 type streamable struct {
 	remote
 	session atomic.Pointer[string]
@@ -41,12 +41,13 @@ func (t *streamable) header(accept string) http.Header {
 
 func (t *streamable) send(ctx context.Context, m mcpwire.Message, x *exchange) error {
 	if m.Method == mcpwire.Cancelled && t.conn.revision() == mcpwire.Modern {
-		return nil // closing the request's stream has said it
+		return nil // in 2026-07-28, closing the request's stream cancels it
 	}
 	header := t.header("application/json, " + eventStream)
 	if x != nil {
 		maps.Copy(header, x.header)
 	}
+	// The POST has its own context, so that its body can still be drained after the call has returned.
 	posting, hangUp := context.WithCancel(context.WithoutCancel(ctx))
 	detach := context.AfterFunc(ctx, hangUp)
 	response, err := t.do(posting, http.MethodPost, t.url, header, m.Encode("", ""))
@@ -60,7 +61,7 @@ func (t *streamable) send(ctx context.Context, m mcpwire.Message, x *exchange) e
 		go drain(response.Body, hangUp)
 	}()
 	if response.StatusCode >= http.StatusBadRequest {
-		return t.refused(response, header.Get(mcpwire.HeaderSession) != "", x)
+		return t.errorFromStatus(response, header.Get(mcpwire.HeaderSession) != "", x)
 	}
 	if session := response.Header.Get(mcpwire.HeaderSession); session != "" && m.Method == mcpwire.Initialize {
 		t.session.Store(&session)
@@ -69,7 +70,7 @@ func (t *streamable) send(ctx context.Context, m mcpwire.Message, x *exchange) e
 	case x == nil:
 		return nil
 	case mediaType(response) == eventStream:
-		return t.follow(mcpwire.NewEventReader(response.Body), x)
+		return t.readAnswer(mcpwire.NewEventReader(response.Body), x)
 	}
 	body, err := io.ReadAll(response.Body)
 	if err != nil {
@@ -84,23 +85,23 @@ func (t *streamable) send(ctx context.Context, m mcpwire.Message, x *exchange) e
 	return nil
 }
 
-// drain reads a body to its end, if that comes soon, so that its connection can be used again.
+// drain reads the rest of a body, for at most drainTimeout, so that the connection can be reused.
 func drain(body io.ReadCloser, hangUp func()) {
 	defer panics.Log()
 	defer hangUp()
-	defer time.AfterFunc(lingerFor, hangUp).Stop()
+	defer time.AfterFunc(drainTimeout, hangUp).Stop()
 	_, _ = io.Copy(io.Discard, body)
 	body.Close()
 }
 
-func (t *streamable) refused(response *http.Response, inSession bool, x *exchange) error {
+func (t *streamable) errorFromStatus(response *http.Response, inSession bool, x *exchange) error {
 	body := readFailure(response)
 	var reply mcpwire.Message
 	if messages, _, err := mcpwire.Parse(body); err == nil {
 		reply = messages[0]
 	}
 	code, status := mcpwire.ErrorCode(reply.Error), response.StatusCode
-	// The specification says 404. Many servers say 400, with no code of JSON-RPC's own.
+	// The specification answers an expired session with 404. Many servers use 400, without a standard JSON-RPC code.
 	if inSession && (status == http.StatusNotFound || status == http.StatusBadRequest && (code == 0 || code == mcpwire.CodeServer)) {
 		t.session.Store(nil)
 		t.conn.events.Ended(nil)
@@ -113,18 +114,18 @@ func (t *streamable) refused(response *http.Response, inSession bool, x *exchang
 	return &statusError{status: status, cause: tool.AsError(err)}
 }
 
-// follow reads a request's stream until its answer is in. A legacy server may close the stream
-// early and deliver the rest on another.
-func (t *streamable) follow(events *mcpwire.EventReader, x *exchange) error {
+// readAnswer reads a request's stream until the answer arrives. A legacy server may close the stream early, and send
+// the rest on a GET with Last-Event-ID.
+func (t *streamable) readAnswer(events *mcpwire.EventReader, x *exchange) error {
 	answered := func() bool { return len(x.reply) > 0 || x.ctx.Err() != nil }
 	lost := tool.Errorf(tool.Unavailable, "the server closed the connection before it answered; the call may have run")
 	t.relay(events, x, answered)
 	for !answered() {
-		if events.LastID == "" || t.conn.revision() == mcpwire.Modern || !pause(x.ctx, cmp.Or(events.Retry, defaultRetry)) {
+		if events.LastID == "" || t.conn.revision() == mcpwire.Modern || !sleep(x.ctx, cmp.Or(events.Retry, defaultRetry)) {
 			return lost
 		}
 		var opened bool
-		events, opened = t.get(x.ctx, events, x, answered, func() {})
+		events, opened = t.openStream(x.ctx, events, x, answered, func() {})
 		if !opened {
 			return lost
 		}
@@ -132,8 +133,8 @@ func (t *streamable) follow(events *mcpwire.EventReader, x *exchange) error {
 	return nil
 }
 
-// get opens a stream where an earlier one left off, and relays it to its end.
-func (t *streamable) get(ctx context.Context, earlier *mcpwire.EventReader, via *exchange, done func() bool, opened func()) (*mcpwire.EventReader, bool) {
+// openStream opens a GET stream that resumes an earlier one, and relays it until it ends or done reports true.
+func (t *streamable) openStream(ctx context.Context, earlier *mcpwire.EventReader, via *exchange, done func() bool, opened func()) (*mcpwire.EventReader, bool) {
 	header := t.header(eventStream)
 	if earlier.LastID != "" {
 		header.Set("Last-Event-ID", earlier.LastID)
@@ -153,20 +154,20 @@ func (t *streamable) get(ctx context.Context, earlier *mcpwire.EventReader, via 
 	return events, true
 }
 
-// listen keeps open the stream on which a legacy server speaks outside any request. It returns
-// when that stands, or soon if the server is slow to say so.
+// listen keeps open the GET stream for a legacy server's messages outside any request. It returns once the stream is
+// open, or after a short wait.
 func (t *streamable) listen(ctx context.Context) {
 	ctx, opened := context.WithTimeout(ctx, 250*time.Millisecond)
 	go func() {
 		defer panics.Handle(t.conn.fail)
-		events, ok := t.get(t.conn.life, &mcpwire.EventReader{}, nil, never, opened)
+		events, ok := t.openStream(t.conn.ctx, &mcpwire.EventReader{}, nil, never, opened)
 		if !ok {
 			return // the stream is optional
 		}
-		for ok && pause(t.conn.life, max(events.Retry, defaultRetry)) {
-			events, ok = t.get(t.conn.life, events, nil, never, opened)
+		for ok && sleep(t.conn.ctx, max(events.Retry, defaultRetry)) {
+			events, ok = t.openStream(t.conn.ctx, events, nil, never, opened)
 		}
-		t.conn.events.Ended(nil) // announcements would go unheard from here on
+		t.conn.events.Ended(nil) // list changes would be missed from now on, so have the pool reconnect
 	}()
 	<-ctx.Done()
 }
@@ -183,7 +184,7 @@ func (t *streamable) close() {
 	}
 }
 
-// modernHeader makes the headers in which a request repeats its body.
+// modernHeader returns the headers in which a modern request mirrors parts of its body.
 func modernHeader(method string, params rawjson.Object, called *tool.Tool) http.Header {
 	header := http.Header{mcpwire.HeaderVersion: {mcpwire.Modern}}
 	var schema rawjson.Value
@@ -194,8 +195,8 @@ func modernHeader(method string, params rawjson.Object, called *tool.Tool) http.
 	return header
 }
 
-// pause waits, and reports whether ctx has lasted.
-func pause(ctx context.Context, d time.Duration) bool {
+// sleep waits for d, and returns false if ctx ends first.
+func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-time.After(d):
 		return true

@@ -20,7 +20,7 @@ type watcher struct {
 // Watch implements [tool.Watcher].
 func (c *Client) Watch(ctx context.Context, uri string, updated func(rawjson.Object)) error {
 	if c.modern() {
-		return c.listen(ctx, mcpwire.Filter{URIs: []string{uri}}, noticeTimeout, updated)
+		return c.listen(ctx, mcpwire.Filter{URIs: []string{uri}}, controlTimeout, updated)
 	}
 	params := rawjson.Object{{Name: "uri", Value: rawjson.String(uri)}}
 	w := &watcher{uri: uri, updated: updated}
@@ -28,7 +28,7 @@ func (c *Client) Watch(ctx context.Context, uri string, updated func(rawjson.Obj
 	defer c.subscribing.Unlock()
 	shared := c.conn.setWatcher(w, true)
 	if !shared {
-		if _, err := c.conn.request(ctx, mcpwire.Subscribe, params, &exchange{timeout: noticeTimeout}); err != nil {
+		if _, err := c.conn.request(ctx, mcpwire.Subscribe, params, &exchange{timeout: controlTimeout}); err != nil {
 			c.conn.setWatcher(w, false)
 			return err
 		}
@@ -39,14 +39,14 @@ func (c *Client) Watch(ctx context.Context, uri string, updated func(rawjson.Obj
 		defer c.subscribing.Unlock()
 		shared := c.conn.setWatcher(w, false)
 		if !shared {
-			// If this fails, the updates that still come go to nobody.
-			_, _ = c.conn.request(c.conn.life, mcpwire.Unsubscribe, params, &exchange{timeout: noticeTimeout})
+			// If this fails, further updates find no watcher and are dropped.
+			_, _ = c.conn.request(c.conn.ctx, mcpwire.Unsubscribe, params, &exchange{timeout: controlTimeout})
 		}
 	})
 	return nil
 }
 
-// setWatcher adds or removes w, and reports whether another watches the same resource.
+// setWatcher adds or removes w, and reports whether another watcher has the same resource.
 func (c *conn) setWatcher(w *watcher, present bool) (shared bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -72,23 +72,23 @@ func (c *conn) resourceUpdated(params rawjson.Object) {
 	}
 }
 
-// hearChanges asks a modern server to announce changes to its lists.
-func (c *Client) hearChanges(ctx context.Context) {
+// subscribeToListChanges asks a modern server to announce changes to its lists.
+func (c *Client) subscribeToListChanges(ctx context.Context) {
 	filter := mcpwire.Filter{
-		Tools:     c.about.Declares("tools.listChanged"),
-		Prompts:   c.about.Declares("prompts.listChanged"),
-		Resources: c.about.Declares("resources.listChanged"),
+		Tools:     c.info.Declares("tools.listChanged"),
+		Prompts:   c.info.Declares("prompts.listChanged"),
+		Resources: c.info.Declares("resources.listChanged"),
 	}
 	if !filter.Tools && !filter.Prompts && !filter.Resources {
 		return
 	}
-	if err := c.listen(c.conn.life, filter, time.Second, func(rawjson.Object) {}); err != nil && ctx.Err() == nil {
+	if err := c.listen(c.conn.ctx, filter, time.Second, func(rawjson.Object) {}); err != nil && ctx.Err() == nil {
 		c.conn.events.Log("the server's changes will go unnoticed until it is listed again: " + err.Error())
 	}
 }
 
-// listen holds a subscription open until ctx ends. It returns when the server has acknowledged
-// it, or has not refused it within patience.
+// listen keeps a modern subscription open until ctx ends. It returns once the server has acknowledged or refused the
+// subscription, and assumes success after patience.
 func (c *Client) listen(ctx context.Context, filter mcpwire.Filter, patience time.Duration, updated func(rawjson.Object)) error {
 	request := tool.Request{Method: mcpwire.Listen, Params: rawjson.Object{{Name: "notifications", Value: rawjson.Marshal(filter)}}}
 	first := make(chan error, 1)
@@ -105,7 +105,7 @@ func (c *Client) listen(ctx context.Context, filter mcpwire.Filter, patience tim
 		})
 		for again := false; ; again = true {
 			acknowledged := make(chan struct{}, 1)
-			_, err := c.send(ctx, request, &exchange{notified: func(m mcpwire.Message) {
+			_, err := c.send(ctx, request, &exchange{onNotification: func(m mcpwire.Message) {
 				if m.Method == mcpwire.ResourceUpdated {
 					updated(mcpwire.WithMeta(rawjson.Members(m.Params), mcpwire.MetaSubscription, nil))
 				} else if len(acknowledged) == 0 {
@@ -115,9 +115,9 @@ func (c *Client) listen(ctx context.Context, filter mcpwire.Filter, patience tim
 			}})
 			report(err)
 			if len(acknowledged) == 0 && again && ctx.Err() == nil {
-				c.conn.events.Ended(nil) // announcements would go unheard from here on
+				c.conn.events.Ended(nil) // updates would be missed from now on, so have the pool reconnect
 			}
-			if len(acknowledged) == 0 || !pause(ctx, defaultRetry) {
+			if len(acknowledged) == 0 || !sleep(ctx, defaultRetry) {
 				return
 			}
 		}
