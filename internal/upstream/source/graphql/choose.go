@@ -9,50 +9,50 @@ import (
 	"github.com/vektah/gqlparser/v2/ast"
 )
 
-// The size of a default selection.
+// The limits of a default selection.
 const (
-	fullRoom     = 12 // scalar fields of the thing that was asked for
-	briefRoom    = 2  // of a thing that it refers to
-	maxRelations = 3
-	maxContents  = 6 // object fields of a wrapper
-	maxFragments = 10
-	maxLevels    = 5
-	maxFields    = 100 // in all, give or take one type's
+	maxResultScalars  = 12 // scalar fields of the result
+	maxRelatedScalars = 2  // scalar fields of an object that the result refers to
+	maxRelations      = 3
+	maxWrapperFields  = 6 // object fields of a wrapper
+	maxFragments      = 10
+	maxLevels         = 5
+	maxFields         = 100 // in all; the last type may overshoot it
 )
 
-// How much a field tells, by its name.
+// The classes of a field, guessed from its name, the most informative first.
 const (
-	names = iota
-	explains
-	describes
-	plain
-	noise
+	rankIdentifier = iota
+	rankKeyFact
+	rankAttribute
+	rankOrdinary
+	rankNoise
 )
 
-// Earlier is better.
+// In the lists of names, an earlier one ranks higher.
 var (
-	naming     = strings.Fields("id name title login username number key slug handle identifier code sku label")
-	explaining = strings.Fields("errors usererrors error pageinfo message success ok totalcount author owner user state status url summary description body text createdat updatedat")
-	describing = []string{"Name", "Count", "Type", "Status", "_name", "_count", "_type", "_status"}
-	// These repeat another field, or often need a permission of their own, without which the whole query fails.
-	noisy = []string{"html", "text", "url", "resourcepath", "email", "token", "secret", "password"}
+	identifierNames   = strings.Fields("id name title login username number key slug handle identifier code sku label")
+	keyFactNames      = strings.Fields("errors usererrors error pageinfo message success ok totalcount author owner user state status url summary description body text createdat updatedat")
+	attributeSuffixes = []string{"Name", "Count", "Type", "Status", "_name", "_count", "_type", "_status"}
+	// Such fields repeat another, or often need an extra permission, without which the whole query fails.
+	noiseSuffixes = []string{"html", "text", "url", "resourcepath", "email", "token", "secret", "password"}
 )
 
 func rank(f *field) (class, place int) {
 	name := strings.ToLower(strings.ReplaceAll(f.Name, "_", ""))
-	if i := slices.Index(naming, name); i >= 0 {
-		return names, i
+	if i := slices.Index(identifierNames, name); i >= 0 {
+		return rankIdentifier, i
 	}
-	if i := slices.Index(explaining, name); i >= 0 {
-		return explains, i
+	if i := slices.Index(keyFactNames, name); i >= 0 {
+		return rankKeyFact, i
 	}
 	switch {
-	case len(f.Args) > 0, strings.Contains(name, "viewer"), endsIn(name, noisy...):
-		return noise, 0
-	case endsIn(f.Name, describing...):
-		return describes, 0
+	case len(f.Args) > 0, strings.Contains(name, "viewer"), endsIn(name, noiseSuffixes...):
+		return rankNoise, 0
+	case endsIn(f.Name, attributeSuffixes...):
+		return rankAttribute, 0
 	}
-	return plain, len(f.Name) // the basic facts have the short names
+	return rankOrdinary, len(f.Name) // basic fields tend to have short names
 }
 
 func endsIn(name string, suffixes ...string) bool {
@@ -64,8 +64,8 @@ func classOf(f *field) int {
 	return class
 }
 
-// best returns the n fields that tell most, in the order of their rank.
-func best(fields []*field, n int) []*field {
+// topRanked returns the n most informative fields, the best first.
+func topRanked(fields []*field, n int) []*field {
 	fields = slices.SortedStableFunc(slices.Values(fields), func(a, b *field) int {
 		classA, placeA := rank(a)
 		classB, placeB := rank(b)
@@ -75,10 +75,10 @@ func best(fields []*field, n int) []*field {
 }
 
 func (d *definition) isConnection() bool {
-	return named(d.Fields, "pageInfo") != nil && (named(d.Fields, "nodes") != nil || named(d.Fields, "edges") != nil)
+	return findField(d.Fields, "pageInfo") != nil && (findField(d.Fields, "nodes") != nil || findField(d.Fields, "edges") != nil)
 }
 
-// isNamespace guesses, from the shape of a mutation, whether it only groups others.
+// isNamespace guesses whether a mutation field only groups other mutations.
 func (op *operation) isNamespace() bool {
 	d := op.schema.typeOf(op.field)
 	bare, called, acts := len(op.Args) == 0, strings.HasSuffix(d.Name, "Mutation"), slices.ContainsFunc(d.Fields, (*field).needsInput)
@@ -92,8 +92,8 @@ func (op *operation) choose() selection {
 		return nil
 	}
 	c := chooser{schema: op.schema, op: op, fieldsLeft: maxFields}
-	if !op.isNamespace() && !c.mutates(result) {
-		if chosen := c.of(result, place{room: fullRoom, inList: op.Type.isList()}); chosen != nil {
+	if !op.isNamespace() && !c.holdsMutations(result) {
+		if chosen := c.selectFrom(result, position{maxScalars: maxResultScalars, inList: op.Type.isList()}); chosen != nil {
 			return chosen
 		}
 	}
@@ -106,25 +106,25 @@ type chooser struct {
 	fieldsLeft int
 }
 
-// place is where a type is met.
-type place struct {
-	room   int
-	above  []*definition
-	inList bool
+// position is where in a selection a type occurs.
+type position struct {
+	maxScalars int
+	ancestors  []*definition
+	inList     bool
 }
 
-func (p place) below(d *definition, f *field, room int) place {
-	return place{room, append(slices.Clip(p.above), d), p.inList || f.Type.isList()}
+func (p position) below(d *definition, f *field, room int) position {
+	return position{room, append(slices.Clip(p.ancestors), d), p.inList || f.Type.isList()}
 }
 
-// mutates guesses, from its name, whether the fields of a type are mutations, as in
-// mutation { cache { clear } }. Selecting such a field runs it, so none is selected unasked.
-func (c *chooser) mutates(d *definition) bool {
+// holdsMutations guesses from a type's name whether its fields are mutations, as in mutation { cache { clear } }.
+// Selecting such a field runs it, so a default selection never does.
+func (c *chooser) holdsMutations(d *definition) bool {
 	return d.Name == c.Mutation && d.Name != c.Query || strings.HasSuffix(d.Name, "Mutations") ||
 		c.op.kind == ast.Mutation && endsIn(d.Name, "Ops", "Operations", "Actions", "Commands", "Mutator", "Namespace")
 }
 
-func (c *chooser) of(d *definition, at place) selection {
+func (c *chooser) selectFrom(d *definition, at position) selection {
 	c.fieldsLeft--
 	if c.fieldsLeft < 0 {
 		return nil
@@ -135,19 +135,19 @@ func (c *chooser) of(d *definition, at place) selection {
 	return c.object(d, at, nil)
 }
 
-// isWrapper reports whether a type is no thing of its own, so that what it holds is what was asked for.
+// isWrapper reports whether a type only wraps the real result, as a connection or a mutation's payload does.
 func (c *chooser) isWrapper(d *definition) bool {
 	return d.isConnection() || endsIn(d.Name, "Payload", "Response", "Result") ||
-		!slices.ContainsFunc(d.Fields, func(f *field) bool { return classOf(f) == names && f.Name != "code" && c.typeOf(f).isLeaf() })
+		!slices.ContainsFunc(d.Fields, func(f *field) bool { return classOf(f) == rankIdentifier && f.Name != "code" && c.typeOf(f).isLeaf() })
 }
 
-// object picks from the fields of a type, except those that another has too.
-func (c *chooser) object(d *definition, at place, except *definition) selection {
+// object picks fields of a type, leaving out those that except also has.
+func (c *chooser) object(d *definition, at position, except *definition) selection {
 	leaves, objects := c.candidates(d, at, except)
 	wrapper := c.isWrapper(d)
-	leaves = best(leaves, at.room)
-	if at.room <= briefRoom && !wrapper {
-		leaves = slices.DeleteFunc(leaves, func(f *field) bool { return classOf(f) != names })
+	leaves = topRanked(leaves, at.maxScalars)
+	if at.maxScalars <= maxRelatedScalars && !wrapper {
+		leaves = slices.DeleteFunc(leaves, func(f *field) bool { return classOf(f) != rankIdentifier })
 	}
 	var chosen selection
 	for _, f := range leaves {
@@ -155,42 +155,42 @@ func (c *chooser) object(d *definition, at place, except *definition) selection 
 	}
 	c.fieldsLeft -= len(leaves)
 
-	room := at.room
+	room := at.maxScalars
 	switch {
-	case at.room <= briefRoom, !wrapper && at.room < fullRoom:
+	case at.maxScalars <= maxRelatedScalars, !wrapper && at.maxScalars < maxResultScalars:
 		return chosen
 	case !wrapper:
-		// A list in each item of a list multiplies.
+		// A list inside a list would multiply the size of the result.
 		objects = slices.DeleteFunc(objects, func(f *field) bool { return f.Type.isList() && at.inList })
-		objects, room = best(objects, maxRelations), briefRoom
+		objects, room = topRanked(objects, maxRelations), maxRelatedScalars
 	case len(objects) > 2 && !d.isConnection():
-		objects, room = best(objects, maxContents), max(at.room/2, briefRoom)
+		objects, room = topRanked(objects, maxWrapperFields), max(at.maxScalars/2, maxRelatedScalars)
 	default:
-		objects = best(objects, maxContents)
+		objects = topRanked(objects, maxWrapperFields)
 	}
 	for _, f := range objects {
-		if parts := c.of(c.typeOf(f), at.below(d, f, room)); parts != nil {
+		if parts := c.selectFrom(c.typeOf(f), at.below(d, f, room)); parts != nil {
 			chosen = append(chosen, pick{field: f, parts: parts})
 		}
 	}
-	// A signature has room for the first few only.
+	// Put the items first, since a tool's signature shows only the first few fields.
 	if i := slices.IndexFunc(chosen, func(p pick) bool { return p.key() == "nodes" || p.key() == "edges" }); i > 0 {
 		chosen = slices.Concat(chosen[i:i+1], chosen[:i], chosen[i+1:])
 	}
 	return chosen
 }
 
-// candidates returns the fields that can be selected without an argument, and are worth it.
-func (c *chooser) candidates(d *definition, at place, except *definition) (leaves, objects []*field) {
+// candidates returns the fields that need no argument and are worth selecting by default.
+func (c *chooser) candidates(d *definition, at position, except *definition) (leaves, objects []*field) {
 	for _, f := range d.Fields {
 		t := c.typeOf(f)
 		switch {
-		case f.needsInput(), f.Deprecated != "" && c.op.Deprecated == "", f.Name == "clientMutationId", except != nil && named(except.Fields, f.Name) != nil:
+		case f.needsInput(), f.Deprecated != "" && c.op.Deprecated == "", f.Name == "clientMutationId", except != nil && findField(except.Fields, f.Name) != nil:
 		case t.isLeaf():
 			leaves = append(leaves, f)
-		case len(at.above) >= maxLevels, d.Name == c.Query, t.Name == c.Query, c.mutates(t), slices.Contains(at.above, t):
-		case named(f.Args, "first") != nil, len(f.Args) > 0 && (t.isConnection() || f.Type.isList()): // it would need a page size
-		case f.Name == "edges" && named(d.Fields, "nodes") != nil && named(d.Fields, "nodes").Deprecated == "":
+		case len(at.ancestors) >= maxLevels, d.Name == c.Query, t.Name == c.Query, c.holdsMutations(t), slices.Contains(at.ancestors, t):
+		case findField(f.Args, "first") != nil, len(f.Args) > 0 && (t.isConnection() || f.Type.isList()): // it would need a page size
+		case f.Name == "edges" && findField(d.Fields, "nodes") != nil && findField(d.Fields, "nodes").Deprecated == "":
 		default:
 			objects = append(objects, f)
 		}
@@ -198,25 +198,25 @@ func (c *chooser) candidates(d *definition, at place, except *definition) (leave
 	return leaves, objects
 }
 
-// abstract picks the fields that all members share, and the best of what each adds.
-func (c *chooser) abstract(d *definition, at place) selection {
+// abstract picks from an interface or union: the shared fields, and a fragment with each member's best.
+func (c *chooser) abstract(d *definition, at position) selection {
 	shared := c.object(d, at, nil)
-	if at.room <= briefRoom && shared != nil {
+	if at.maxScalars <= maxRelatedScalars && shared != nil {
 		return shared
 	}
 	c.fieldsLeft--
-	chosen, taken := append(selection{typename}, shared...), keys{}
+	chosen, taken := append(selection{typename}, shared...), responseKeys{}
 	for _, p := range chosen {
 		taken.claim(p, d.Name)
 	}
-	cases := c.cases(d)
+	cases := c.fragmentTypes(d)
 	if len(cases) > 2 || len(shared) > 0 {
-		at.room = max((at.room-len(shared))/2, briefRoom)
+		at.maxScalars = max((at.maxScalars-len(shared))/2, maxRelatedScalars)
 	}
-	if len(shared) >= fullRoom/2 || at.room <= briefRoom && len(cases) > maxRelations {
+	if len(shared) >= maxResultScalars/2 || at.maxScalars <= maxRelatedScalars && len(cases) > maxRelations {
 		return chosen
 	}
-	at.above = append(slices.Clip(at.above), d)
+	at.ancestors = append(slices.Clip(at.ancestors), d)
 	for _, member := range cases {
 		c.fieldsLeft--
 		if c.fieldsLeft < 0 {
@@ -224,7 +224,7 @@ func (c *chooser) abstract(d *definition, at place) selection {
 		}
 		parts := c.object(member, at, d)
 		if member.isAbstract() {
-			parts = slices.DeleteFunc(parts, func(p pick) bool { return classOf(p.field) > explains })
+			parts = slices.DeleteFunc(parts, func(p pick) bool { return classOf(p.field) > rankKeyFact })
 		}
 		for i, p := range parts {
 			parts[i] = taken.claim(p, member.Name)
@@ -236,9 +236,9 @@ func (c *chooser) abstract(d *definition, at place) selection {
 	return chosen
 }
 
-// cases returns the types to write fragments on. Of too many members it takes those that the schema
-// refers to most, and the interfaces that tell something about most of the others.
-func (c *chooser) cases(d *definition) (cases []*definition) {
+// fragmentTypes returns the types to write fragments on. If there are too many members, it takes those that the schema
+// refers to most, and the informative interfaces that cover the most members.
+func (c *chooser) fragmentTypes(d *definition) (cases []*definition) {
 	chosen := d.Members
 	if len(chosen) > maxFragments {
 		mentions, covers := map[string]int{}, map[string]int{}
@@ -254,21 +254,21 @@ func (c *chooser) cases(d *definition) (cases []*definition) {
 		}
 		shared := slices.DeleteFunc(slices.Sorted(maps.Keys(covers)), func(name string) bool {
 			return !slices.ContainsFunc(c.Types[name].Fields, func(f *field) bool {
-				return classOf(f) <= explains && f.Name != "id" && c.typeOf(f).isLeaf() && named(d.Fields, f.Name) == nil
+				return classOf(f) <= rankKeyFact && f.Name != "id" && c.typeOf(f).isLeaf() && findField(d.Fields, f.Name) == nil
 			})
 		})
-		shared = most(shared, covers, maxFragments/3)
-		chosen = append(most(d.Members, mentions, maxFragments-len(shared)), shared...)
+		shared = mostFrequent(shared, covers, maxFragments/3)
+		chosen = append(mostFrequent(d.Members, mentions, maxFragments-len(shared)), shared...)
 	}
 	for _, name := range chosen {
-		if !c.mutates(c.Types[name]) {
+		if !c.holdsMutations(c.Types[name]) {
 			cases = append(cases, c.Types[name])
 		}
 	}
 	return cases
 }
 
-func most(names []string, counts map[string]int, n int) []string {
+func mostFrequent(names []string, counts map[string]int, n int) []string {
 	names = slices.SortedStableFunc(slices.Values(names), func(a, b string) int { return counts[b] - counts[a] })
 	return names[:min(len(names), n)]
 }

@@ -43,7 +43,7 @@ func (d *document) OutputSchema(tool string) rawjson.Value {
 
 func (d *document) Fields(tool string) string {
 	if op := d.operations()[tool]; op != nil && op.selectName() != "" {
-		return op.offer()
+		return op.describeFields()
 	}
 	return ""
 }

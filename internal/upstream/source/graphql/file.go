@@ -21,7 +21,8 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// readFile reads a schema in SDL, or the JSON result of an introspection query. An upload comes with its text.
+// readFile reads a schema in SDL, or the JSON result of an introspection query. text is an upload's content, or nil to
+// read the file at path.
 func readFile(path string, text []byte) (_ *schema, err error) {
 	const wanted = "give a GraphQL schema, as SDL or as the JSON result of introspection"
 	if text == nil {
@@ -63,8 +64,8 @@ func readFile(path string, text []byte) (_ *schema, err error) {
 	return found, nil
 }
 
-// fromSDL asks only that the text parses and defines its types. Published schemas often use
-// directives that they do not declare, or break rules that have no bearing on a client.
+// fromSDL requires only that the text parses and defines every type that it uses. Published schemas often use
+// directives that they do not declare, or break rules that do not matter to a client.
 func fromSDL(text string) (*schema, error) {
 	parsed, err := parser.ParseSchema(&ast.Source{Input: text})
 	if err != nil {

@@ -23,8 +23,8 @@ const (
 
 type source struct{ httpapi.Options }
 
-// Open does no I/O. An error of List has the code [tool.Refused] if the other side is known to be
-// GraphQL but cannot be used, and [tool.Unavailable] if it is something else or cannot be reached.
+// Open returns the source for an endpoint, and does no I/O. An error of List has the code [tool.Refused] if the
+// endpoint is GraphQL but unusable, and [tool.Unavailable] if it is something else or cannot be reached.
 func Open(options httpapi.Options) tool.Source { return source{options} }
 
 func (source) Close() {}
@@ -49,7 +49,7 @@ func (s source) List(ctx context.Context) (*tool.Listing, error) {
 		listing.Warnings = append(listing.Warnings[:maxWarnings], fmt.Sprintf("skipped %d more", more))
 	}
 	for _, op := range found.operations() {
-		listing.Tools.Items = append(listing.Tools.Items, op.entry())
+		listing.Tools.Items = append(listing.Tools.Items, op.toolEntry())
 	}
 	if listing.Tools.Items == nil {
 		return nil, tool.Errorf(tool.Refused, "the GraphQL schema has no query or mutation to make a tool of; check that it is whole, and that the credential may see it")
@@ -82,7 +82,7 @@ func (s source) Call(ctx context.Context, request tool.Request) (tool.Result, er
 	return answer.result(op.Name).WithHeaders(answer.Headers()), nil
 }
 
-// reply is a response, with the parts that it has if it is GraphQL.
+// reply is an HTTP response, with its body and errors split out if it is JSON.
 type reply struct {
 	httpapi.Response
 	body   rawjson.Object
@@ -133,7 +133,7 @@ func (r reply) result(field string) tool.Result {
 	for i, problem := range r.errors {
 		errors[i] = problem
 		if problem.Kind() == '{' {
-			// They point into a query that the agent never saw.
+			// The locations refer to a query that the agent never saw.
 			errors[i] = rawjson.Members(problem).Without("locations").Value()
 		}
 	}
@@ -144,7 +144,7 @@ func (r reply) result(field string) tool.Result {
 	return tool.NewResult(string(rawjson.Compact(failure.Value()))).AsError(true)
 }
 
-// summary says what came instead of data.
+// summary describes a response that has no data, for an error message.
 func (r reply) summary(length int) string {
 	text := strings.Join(strings.Fields(string(r.Data[:min(len(r.Data), 8*length)])), " ")
 	switch {
@@ -160,7 +160,7 @@ func (r reply) summary(length int) string {
 	return strings.TrimSuffix(fmt.Sprintf("HTTP %d: %s", r.StatusCode, tool.Abridge(text, length)), ": ")
 }
 
-// message is that of the first error, or empty.
+// message returns the first error's message, or "".
 func (r reply) message() string {
 	if len(r.errors) == 0 {
 		return ""

@@ -15,7 +15,7 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// dialect is what an introspection query asks of a server.
+// dialect is the set of features that an introspection query uses.
 type dialect struct {
 	oneOf, deprecatedInputs bool
 	// wrappers is how many lists and non-nulls may surround a type. [T!]! has three.
@@ -76,7 +76,7 @@ func (s source) introspect(ctx context.Context) (*schema, error) {
 	return nil, tool.Errorf(tool.Unavailable, "no GraphQL endpoint answers there (%s); check the URL", summary)
 }
 
-// blamesQuery reports whether another query might fare better.
+// blamesQuery reports whether the server rejected the query itself, so that a simpler dialect might work.
 func (r reply) blamesQuery() bool {
 	switch r.StatusCode {
 	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
@@ -87,7 +87,8 @@ func (r reply) blamesQuery() bool {
 	return false
 }
 
-// answersQueries tells GraphQL from other APIs, whose errors can look just the same.
+// answersQueries reports whether the endpoint answers a trivial query. Errors alone do not tell GraphQL from other
+// APIs.
 func (s source) answersQueries(ctx context.Context) bool {
 	answer, err := s.post(ctx, "{__typename}", nil, 0)
 	return err == nil && answer.body.Object("data").Text("__typename") != ""
@@ -161,7 +162,7 @@ func introspectedFields(described []introspectedField) []*field {
 	return fields
 }
 
-// ref has no name if the type lies deeper than the query went.
+// ref returns the type in GraphQL's notation. The name is empty if the type has more wrappers than the query asked for.
 func (r *introspectedRef) ref() typeRef {
 	switch {
 	case r == nil:

@@ -24,20 +24,21 @@ var builtinScalars = map[string][]string{
 }
 
 var (
-	saysText  = regexp.MustCompile(`(?i)^(ur[il]|uuid)\b|\bstring\b|\bISO.?8601|\bRFC.?3339`)
-	saysOther = regexp.MustCompile(`(?i)json|\b(object|map|any|or|either|number|integer|numeric)\b`)
+	describesString    = regexp.MustCompile(`(?i)^(ur[il]|uuid)\b|\bstring\b|\bISO.?8601|\bRFC.?3339`)
+	describesNonString = regexp.MustCompile(`(?i)json|\b(object|map|any|or|either|number|integer|numeric)\b`)
 )
 
-// jsonTypes returns those of a scalar. A custom one may be anything, unless it says that it is text.
+// jsonTypes returns the JSON types of a scalar, or nil for any. A custom scalar is a string only if its name or
+// description says so.
 func (d *definition) jsonTypes() []string {
 	about := d.Name + " " + d.Description
-	if builtinScalars[d.Name] == nil && saysText.MatchString(about) && !saysOther.MatchString(about) {
+	if builtinScalars[d.Name] == nil && describesString.MatchString(about) && !describesNonString.MatchString(about) {
 		return builtinScalars["String"]
 	}
 	return builtinScalars[d.Name]
 }
 
-// typed starts a schema of some JSON types, or of any.
+// typed starts a schema with the given JSON types. With none, the schema allows any value.
 func typed(nullable bool, types ...string) rawjson.Object {
 	switch {
 	case len(types) == 0:
@@ -69,16 +70,16 @@ func objectSchema(nullable bool, properties rawjson.Object, required []string) r
 	return object
 }
 
-// inputs writes one input schema. A type stands where it is used, or in $defs if that is in several places.
-type inputs struct {
+// inputSchemaWriter writes one input schema. A type that is used once is inlined, and any other goes in $defs.
+type inputSchemaWriter struct {
 	*schema
-	// uses counts them for the types that there is room for.
+	// uses counts the uses of each type that fits within maxInputParts.
 	uses map[string]int
 }
 
 func (op *operation) inputSchema() rawjson.Value {
-	w := inputs{op.schema, map[string]int{}}
-	reached := w.reach(op.Args)
+	w := inputSchemaWriter{op.schema, map[string]int{}}
+	reached := w.reachableTypes(op.Args)
 	object := w.object(op.Args, false)
 	properties := object.Object("properties")
 	if op.needsPageSize() {
@@ -91,14 +92,14 @@ func (op *operation) inputSchema() rawjson.Value {
 	var shared rawjson.Object
 	for _, d := range reached {
 		if w.uses[d.Name] > 1 {
-			shared = append(shared, rawjson.Member{Name: d.Name, Value: w.spell(d, false).Value()})
+			shared = append(shared, rawjson.Member{Name: d.Name, Value: w.expand(d, false).Value()})
 		}
 	}
 	return object.With("properties", properties.Value()).With("$defs", shared.ValueOrNil()).Value()
 }
 
-// reach returns the input objects and enums that get spelled out, the nearest first.
-func (w inputs) reach(args []*field) (reached []*definition) {
+// reachableTypes returns the input objects and enums that the schema defines in full, the nearest first.
+func (w inputSchemaWriter) reachableTypes(args []*field) (reached []*definition) {
 	room := maxInputParts
 	for queue := slices.Clone(args); len(queue) > 0; queue = queue[1:] {
 		d := w.typeOf(queue[0])
@@ -115,11 +116,11 @@ func (w inputs) reach(args []*field) (reached []*definition) {
 	return reached
 }
 
-func (w inputs) object(fields []*field, nullable bool) rawjson.Object {
+func (w inputSchemaWriter) object(fields []*field, nullable bool) rawjson.Object {
 	var properties rawjson.Object
 	var required []string
 	for _, f := range fields {
-		property := w.of(f.Type)
+		property := w.typeSchema(f.Type)
 		if about := strings.TrimSpace(f.Description); about != "" {
 			property = property.With("description", rawjson.String(about))
 		}
@@ -137,12 +138,12 @@ func (w inputs) object(fields []*field, nullable bool) rawjson.Object {
 	return objectSchema(nullable, properties, required).With("additionalProperties", rawjson.Value("false"))
 }
 
-func (w inputs) of(t typeRef) rawjson.Object {
+func (w inputSchemaWriter) typeSchema(t typeRef) rawjson.Object {
 	nullable, d := !t.nonNull(), w.Types[t.name()]
 	title := rawjson.String(d.Name)
 	switch {
 	case t.isList():
-		return typed(nullable, "array").With("items", w.of(t.element()).Value())
+		return typed(nullable, "array").With("items", w.typeSchema(t.element()).Value())
 	case builtinScalars[d.Name] != nil:
 		return typed(nullable, d.jsonTypes()...)
 	case d.Kind == ast.Scalar && d.Description != "":
@@ -154,7 +155,7 @@ func (w inputs) of(t typeRef) rawjson.Object {
 	case w.uses[d.Name] == 0:
 		return typed(nullable, "object").With("title", title)
 	case w.uses[d.Name] == 1:
-		return w.spell(d, nullable)
+		return w.expand(d, nullable)
 	}
 	ref := rawjson.Object{{Name: "$ref", Value: rawjson.String("#/$defs/" + d.Name)}}
 	if nullable {
@@ -163,7 +164,7 @@ func (w inputs) of(t typeRef) rawjson.Object {
 	return ref
 }
 
-func (w inputs) spell(d *definition, nullable bool) rawjson.Object {
+func (w inputSchemaWriter) expand(d *definition, nullable bool) rawjson.Object {
 	if d.Kind == ast.Enum {
 		return enumSchema(d, nullable)
 	}

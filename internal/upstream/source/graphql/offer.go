@@ -11,18 +11,18 @@ import (
 )
 
 const (
-	// offerLength is the room for types other than the result's own, which has maxOfferedType.
-	offerLength    = 3000
-	maxOfferedType = 8000
-	maxMembers     = 24
-	maxOptional    = 3
+	// maxOtherTypesLength bounds the text for all types other than the result's, and maxResultTypeLength that one's.
+	maxOtherTypesLength = 3000
+	maxResultTypeLength = 8000
+	maxMembers          = 24
+	maxOptional         = 3
 )
 
-// offer describes what can be selected: the default, and a line for each of the nearest types.
-func (op *operation) offer() string {
+// describeFields lists what can be selected: the default selection, then a line for each of the nearest types.
+func (op *operation) describeFields() string {
 	s, chosen := op.schema, op.defaultSelection()
 	lines := []string{"default: " + chosen.String()}
-	room := offerLength
+	room := maxOtherTypesLength
 	queue := []*definition{s.typeOf(op.field)}
 	visit := func(d *definition) {
 		if !d.isLeaf() && !slices.Contains(queue, d) {
@@ -47,7 +47,7 @@ func (op *operation) offer() string {
 
 	complete := true
 	for i, d := range queue {
-		line := tool.Abridge(s.outline(d, true), maxOfferedType)
+		line := tool.Abridge(s.outline(d, true), maxResultTypeLength)
 		if i > 0 && len(line) > room {
 			line = s.outline(d, false)
 		}
@@ -63,7 +63,7 @@ func (op *operation) offer() string {
 	return strings.Join(lines, "\n")
 }
 
-// outline is a type on one line. Only a field that needs subfields shows its type.
+// outline writes a type on one line. Only a field that needs subfields shows its type.
 func (s *schema) outline(d *definition, withArguments bool) string {
 	var fields []string
 	for _, f := range d.Fields {
@@ -92,11 +92,11 @@ func (s *schema) outline(d *definition, withArguments bool) string {
 	return line
 }
 
-// outlineArguments gives the required ones with their types, and a few of the others by name.
-// Those of paging go without saying, once "first" is there.
+// outlineArguments lists the required arguments with their types, and a few optional ones by name. If there is "first",
+// the other paging arguments are left out.
 func outlineArguments(args []*field) string {
 	var required, optional []string
-	paged := named(args, "first") != nil
+	paged := findField(args, "first") != nil
 	for _, arg := range args {
 		switch {
 		case arg.required():

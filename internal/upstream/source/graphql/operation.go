@@ -11,7 +11,7 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// pageSize is asked of a connection whose caller names none: many servers insist on one.
+// pageSize is the default for a connection's "first" argument, which many servers require.
 var pageSize = rawjson.Value("20")
 
 // operation is a field of the query or the mutation type.
@@ -20,12 +20,13 @@ type operation struct {
 	tool   string
 	kind   ast.Operation
 	schema *schema
-	// checkable is the schema as the validator wants it. Only a caller's own selection needs that.
-	checkable        func() *ast.Schema
+	// validatorSchema is built on first use, since only a caller's own selection is validated.
+	validatorSchema  func() *ast.Schema
 	defaultSelection func() selection
 }
 
-// operations names each as its field, except that a mutation gives way to a query of the same name.
+// operations returns the root fields, each with a tool of the field's name. A mutation that shares its name with a
+// query gets the suffix "_mutation".
 func (s *schema) operations() []*operation {
 	var all []*operation
 	checkable, taken := sync.OnceValue(s.toAST), map[string]bool{}
@@ -34,9 +35,9 @@ func (s *schema) operations() []*operation {
 			return
 		}
 		for _, f := range root.Fields {
-			op := &operation{field: f, tool: f.Name, kind: kind, schema: s, checkable: checkable}
+			op := &operation{field: f, tool: f.Name, kind: kind, schema: s, validatorSchema: checkable}
 			op.defaultSelection = sync.OnceValue(op.choose)
-			for taken[op.tool] || op.tool != f.Name && named(root.Fields, op.tool) != nil {
+			for taken[op.tool] || op.tool != f.Name && findField(root.Fields, op.tool) != nil {
 				op.tool += "_mutation"
 			}
 			all, taken[op.tool] = append(all, op), true
@@ -47,7 +48,7 @@ func (s *schema) operations() []*operation {
 	return all
 }
 
-func (op *operation) entry() rawjson.Value {
+func (op *operation) toolEntry() rawjson.Value {
 	description := strings.TrimSpace(op.Description)
 	result := op.schema.typeOf(op.field)
 	if description == "" {
@@ -69,29 +70,29 @@ func (op *operation) selectName() string {
 		return ""
 	}
 	name := "select"
-	for named(op.Args, name) != nil {
+	for findField(op.Args, name) != nil {
 		name = "_" + name
 	}
 	return name
 }
 
-// needsPageSize reports whether it returns a connection whose size neither has a default nor is required.
+// needsPageSize reports whether the operation returns a connection whose "first" is optional and has no default.
 func (op *operation) needsPageSize() bool {
-	first := named(op.Args, "first")
+	first := findField(op.Args, "first")
 	return first != nil && first.Type == "Int" && first.Default == nil && op.schema.typeOf(op.field).isConnection()
 }
 
-// request returns the query for a call. The values are not part of it.
+// request returns the query and variables of a call. Argument values go only in the variables.
 func (op *operation) request(arguments rawjson.Object) (query string, variables rawjson.Object, err error) {
 	for _, given := range arguments {
-		if named(op.Args, given.Name) == nil && given.Name != op.selectName() {
+		if findField(op.Args, given.Name) == nil && given.Name != op.selectName() {
 			return "", nil, tool.Errorf(tool.Invalid, "%.100q is not an argument of %s", given.Name, op.Name)
 		}
 	}
 	has := func(name string) bool { return arguments.Get(name) != nil && arguments.Get(name).Kind() != 'n' }
 	if op.needsPageSize() && !slices.ContainsFunc([]string{"first", "last", "limit"}, has) {
 		end := "first"
-		if has("before") && named(op.Args, "last") != nil {
+		if has("before") && findField(op.Args, "last") != nil {
 			end = "last"
 		}
 		arguments = arguments.With(end, pageSize)

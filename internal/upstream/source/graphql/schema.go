@@ -12,8 +12,8 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
-// schema is what Toolwell keeps of a GraphQL schema. Its JSON form is stored: add fields, but never
-// rename one. Unlike a parser's own, it can hold a schema that breaks the rules, as real ones do.
+// schema is what Toolwell keeps of a GraphQL schema. Its JSON form is stored: add fields, but never rename one. Unlike
+// the parser's type, it can hold a schema that breaks the specification's rules, as real ones do.
 type schema struct {
 	Query    string                 `json:"query,omitempty"`
 	Mutation string                 `json:"mutation,omitempty"`
@@ -39,11 +39,11 @@ type field struct {
 	Description string        `json:"description,omitempty"`
 	Args        []*field      `json:"args,omitempty"`
 	Default     rawjson.Value `json:"default,omitzero"`
-	// Deprecated is the reason, if it is.
+	// Deprecated is the reason for a deprecation, or empty.
 	Deprecated string `json:"deprecated,omitempty"`
 }
 
-// noReason is what the GraphQL specification says of a deprecation that gives none.
+// noReason is the GraphQL specification's default reason for a deprecation.
 const noReason = "No longer supported"
 
 // typeRef is a type as GraphQL writes it: [Issue!]!.
@@ -59,7 +59,7 @@ func (t typeRef) element() typeRef {
 func (f *field) required() bool   { return f.Type.nonNull() && f.Default == nil }
 func (f *field) needsInput() bool { return slices.ContainsFunc(f.Args, (*field).required) }
 
-func named(fields []*field, name string) *field {
+func findField(fields []*field, name string) *field {
 	if i := slices.IndexFunc(fields, func(f *field) bool { return f.Name == name }); i >= 0 {
 		return fields[i]
 	}
@@ -85,8 +85,8 @@ func (s *schema) sortedTypes() []*definition {
 
 var validName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
-// dropFlawed removes what could not be part of a valid query, and says what that was. From here on
-// every name is safe to write into one, and every type that is referred to exists.
+// dropFlawed removes what could not be part of a valid query, and returns warnings about it. Afterwards every name is
+// safe to write into a query, and every type that is referred to exists.
 func (s *schema) dropFlawed() (warnings []string) {
 	maps.DeleteFunc(s.Types, func(name string, _ *definition) bool {
 		return !validName.MatchString(name) || strings.HasPrefix(name, "__")
@@ -150,7 +150,7 @@ func (s *schema) flaw(f *field, input bool) string {
 	return ""
 }
 
-// dropUnusedText removes the descriptions that no schema of a tool shows, which are most of them.
+// dropUnusedText removes the descriptions that no tool's schema shows, which saves most of the stored text.
 func (s *schema) dropUnusedText() {
 	for _, d := range s.Types {
 		if d.Kind != ast.Scalar || builtinScalars[d.Name] != nil {

@@ -24,8 +24,8 @@ const (
 	maxOutline      = 3000
 )
 
-// withSelection completes a query with the caller's selection. The two are parsed apart and joined
-// as trees, so no text of the caller's can close the field and go on to another.
+// withSelection completes a query with the caller's selection. The two are parsed separately and joined as trees, so
+// the caller's text cannot close the field and add another.
 func (op *operation) withSelection(head, text string) (string, error) {
 	invalid := func(problem string) error {
 		return tool.Errorf(tool.Invalid, "%s: %s", op.selectName(), problem)
@@ -74,14 +74,14 @@ func (op *operation) check(query *ast.QueryDocument, root *ast.Field) string {
 		})
 	})
 	var problems []string
-	for _, fault := range validator.ValidateWithRules(op.checkable(), query, all) {
+	for _, fault := range validator.ValidateWithRules(op.validatorSchema(), query, all) {
 		problem := tool.Abridge(fault.Message, maxFaultLength)
 		if len(problems) < maxSelectFaults && !slices.Contains(problems, problem) {
 			problems = append(problems, problem)
 		}
 	}
 	if lostIn != nil {
-		// This is how an agent learns of the types that lie deeper than describe goes.
+		// The outline lets an agent explore types that lie deeper than describeFields goes.
 		return strings.Join(problems, " ") + "\n" + tool.Abridge(op.schema.outline(lostIn, false), maxOutline)
 	}
 	return strings.Join(problems, " ")

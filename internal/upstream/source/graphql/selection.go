@@ -4,7 +4,7 @@ import (
 	"strings"
 )
 
-// selection is a selection set of our own making.
+// selection is a selection set that Toolwell generates.
 type selection []pick
 
 // pick is a field, or else a fragment on a type.
@@ -50,12 +50,13 @@ func (s selection) braced() string {
 	return " { " + s.String() + " }"
 }
 
-// keys holds what each name in the response of one selection set stands for. Its fragments must agree on that.
-type keys map[string]string
+// responseKeys maps each key in the response of one selection set to its field and type. GraphQL requires the set's
+// fragments to agree on these.
+type responseKeys map[string]string
 
-// claim gives a field of a fragment its own name if that is free or means the same, and else an
-// alias after its type, such as pullRequestState.
-func (k keys) claim(p pick, on string) pick {
+// claim reserves the response key of a fragment's field. If the key already means something else, the field gets an
+// alias with its type's name, such as pullRequestState.
+func (k responseKeys) claim(p pick, on string) pick {
 	meaning := p.String() + string(p.field.Type)
 	if known := k[p.key()]; known != "" && known != meaning {
 		p.alias = strings.ToLower(on[:1]) + on[1:] + strings.ToUpper(p.field.Name[:1]) + p.field.Name[1:]

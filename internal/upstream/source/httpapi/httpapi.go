@@ -20,8 +20,8 @@ import (
 type Options struct {
 	// Endpoint has its variables filled in.
 	Endpoint tool.Endpoint
-	// HTTP adds the integration's headers and credential, and reaches only its own origins.
-	// Anonymous adds nothing.
+	// HTTP adds the integration's headers and credential, and reaches only the integration's origins. Anonymous adds
+	// neither.
 	HTTP, Anonymous *http.Client
 }
 
@@ -31,7 +31,7 @@ type Response struct {
 	Data []byte
 }
 
-// Send makes a request once. A timeout of 0 leaves it to the request's context.
+// Send makes a request once, and reads the response. With a timeout of 0, only the request's context bounds it.
 func Send(client *http.Client, request *http.Request, timeout time.Duration) (Response, error) {
 	if timeout > 0 {
 		ctx, cancel := context.WithTimeoutCause(request.Context(), timeout, tool.Errorf(tool.Unavailable,
@@ -44,7 +44,7 @@ func Send(client *http.Client, request *http.Request, timeout time.Duration) (Re
 		return Response{}, egress.Explain(request.Context(), err)
 	}
 	defer response.Body.Close()
-	// The client leaves an event stream uncapped.
+	// egress does not cap an event stream, so the body is capped here.
 	data, err := io.ReadAll(io.LimitReader(response.Body, egress.MaxBody+1))
 	if len(data) > egress.MaxBody {
 		err = egress.ErrTooLarge
@@ -57,7 +57,7 @@ func Send(client *http.Client, request *http.Request, timeout time.Duration) (Re
 
 var pagingOrLimit = regexp.MustCompile(`^(link|location|retry-after|content-range)$|rate-?limit|pag(e|ination|ing)|cursor|continuation|total|^x-(next|prev)`)
 
-// Headers returns those that tell an agent how to go on, for [tool.Result.WithHeaders].
+// Headers returns the paging and rate-limit headers, for [tool.Result.WithHeaders].
 func (r Response) Headers() rawjson.Value {
 	var kept rawjson.Object
 	for name, values := range r.Header {

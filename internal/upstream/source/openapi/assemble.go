@@ -6,14 +6,14 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
-// A tool's schema takes in definitions, the nearest first, until they come to this many bytes. In
-// a large API nearly every one leads to all the others.
+// A tool's schema includes definitions, the nearest first, up to this many bytes. Without a budget, nearly every tool
+// of a large API would include every definition.
 const (
 	inputBudget  = 64 << 10
 	outputBudget = 12 << 10
 )
 
-// smallDefinition is the size up to which repeating one costs about as much as referring to it.
+// smallDefinition is the size up to which inlining a definition costs about as much as a reference.
 const smallDefinition = 128
 
 // assembly is one tool's schema while it is put together.
@@ -24,8 +24,8 @@ type assembly struct {
 	shared []string
 }
 
-// assemble makes a schema self-contained. A definition that is used once stands in its place; the
-// others, the circular ones among them, go under $defs.
+// assemble makes a schema self-contained. A definition that is small or used once is inlined. The others, including
+// circular ones, go under $defs.
 func (d *document) assemble(root rawjson.Object, use use, budget int) rawjson.Value {
 	queue := references(nil, root)
 	if len(queue) == 0 {
@@ -41,12 +41,12 @@ func (d *document) assemble(root rawjson.Object, use use, budget int) rawjson.Va
 		}
 		v := d.view(name, use)
 		if budget <= 0 && i >= direct {
-			v = outline(v)
+			v = typeOnly(v)
 		}
 		a.views[name], budget = v, budget-v.size
 		queue = append(queue, v.refs...)
 	}
-	// Even a root that is circular is spelled out, for readers that look no further.
+	// Even a circular root is inlined, for clients that do not follow references.
 	if name := referenced(root); name != "" {
 		root = merge(a.views[name].schema, root.Without("$ref"))
 	}
@@ -58,8 +58,8 @@ func (d *document) assemble(root rawjson.Object, use use, budget int) rawjson.Va
 	return root.With("$defs", shared.ValueOrNil()).Value()
 }
 
-// outline stands for a definition beyond the budget: any value of its type.
-func outline(v *view) *view {
+// typeOnly replaces a definition beyond the budget with a schema that gives only its type.
+func typeOnly(v *view) *view {
 	if v.isSmall() {
 		return v
 	}

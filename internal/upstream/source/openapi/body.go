@@ -38,11 +38,11 @@ func (d *document) encode(b *body, value rawjson.Value) (content []byte, mediaTy
 	case asBytes:
 		content, err = decodeBytes(bodyArgument, value)
 	}
-	return content, concrete(b.MediaType, content), err
+	return content, concreteMediaType(b.MediaType, content), err
 }
 
-// concrete returns a media type that can be sent: the given one, or else that which content looks like.
-func concrete(mediaType string, content []byte) string {
+// concreteMediaType returns mediaType, or a type detected from the content if mediaType is empty or a wildcard.
+func concreteMediaType(mediaType string, content []byte) string {
 	if mediaType == "" || isWildcard(mediaType) {
 		return http.DetectContentType(content)
 	}
@@ -59,9 +59,9 @@ func decodeBytes(argument string, value rawjson.Value) ([]byte, error) {
 	return data, nil
 }
 
-// formFields spells the members of an object as a URL-encoded form.
+// formFields encodes the members of an object as the fields of a URL-encoded form.
 func formFields(fields map[string]field, value rawjson.Value) (spelled []string) {
-	for _, member := range present(value) {
+	for _, member := range nonNullMembers(value) {
 		f := fields[member.Name]
 		if f.Style != "" {
 			spelled = append(spelled, f.query(member.Name, member.Value)...)
@@ -74,7 +74,8 @@ func formFields(fields map[string]field, value rawjson.Value) (spelled []string)
 	return spelled
 }
 
-// items returns the values that a field without a style repeats for.
+// items returns the values to send for a field without a style: one for each element of a list, unless the field is
+// JSON.
 func (f field) items(value rawjson.Value) []rawjson.Value {
 	if kindOf(f.MediaType) == asJSON {
 		return []rawjson.Value{value}
@@ -89,7 +90,7 @@ func (f field) content(item rawjson.Value) string {
 	return scalar(item)
 }
 
-// part is one of a multipart body. It is a file if it has a filename.
+// part is one part of a multipart body. It is a file if it has a filename.
 type part struct {
 	name, filename, mediaType string
 	content                   []byte
@@ -99,7 +100,7 @@ func (d *document) multipart(b *body, value rawjson.Value) (content []byte, medi
 	var buffer bytes.Buffer
 	writer := multipart.NewWriter(&buffer)
 	files := d.fileFields(rawjson.Members(b.Schema))
-	for _, member := range present(value) {
+	for _, member := range nonNullMembers(value) {
 		parts, err := b.Fields[member.Name].parts(member, files[member.Name])
 		if err != nil {
 			return nil, "", err
@@ -146,7 +147,7 @@ func (f field) parts(member rawjson.Member, isFile bool) (parts []part, err erro
 			if err != nil {
 				return nil, err
 			}
-			mediaType := concrete(cmp.Or(file.Text("mimeType"), f.MediaType), content)
+			mediaType := concreteMediaType(cmp.Or(file.Text("mimeType"), f.MediaType), content)
 			parts = append(parts, part{member.Name, cmp.Or(file.Text("filename"), member.Name), mediaType, content})
 		}
 	case f.Style != "":
@@ -171,10 +172,10 @@ func (f field) parts(member rawjson.Member, isFile bool) (parts []part, err erro
 // fileFields returns the names of the properties of a body that hold a file, or a list of them.
 func (d *document) fileFields(schema rawjson.Object) map[string]bool {
 	files := map[string]bool{}
-	for _, form := range d.forms(schema, map[string]bool{}) {
+	for _, form := range d.variants(schema, map[string]bool{}) {
 		for _, property := range form.Object("properties") {
-			for _, value := range d.forms(rawjson.Members(property.Value), map[string]bool{}) {
-				for _, item := range d.forms(value.Object("items"), map[string]bool{}) {
+			for _, value := range d.variants(rawjson.Members(property.Value), map[string]bool{}) {
+				for _, item := range d.variants(value.Object("items"), map[string]bool{}) {
 					files[property.Name] = files[property.Name] || isBinary(value) || isBinary(item)
 				}
 			}
@@ -183,15 +184,15 @@ func (d *document) fileFields(schema rawjson.Object) map[string]bool {
 	return files
 }
 
-// forms returns a schema, and all those that it stands for or offers as alternatives.
-func (d *document) forms(schema rawjson.Object, seen map[string]bool) []rawjson.Object {
+// variants returns a schema and, recursively, those that it reaches through $ref, anyOf and allOf.
+func (d *document) variants(schema rawjson.Object, seen map[string]bool) []rawjson.Object {
 	forms := []rawjson.Object{schema}
 	if name := referenced(schema); name != "" && !seen[name] {
 		seen[name] = true
-		forms = append(forms, d.forms(d.view(name, sending).schema, seen)...)
+		forms = append(forms, d.variants(d.view(name, sending).schema, seen)...)
 	}
 	for _, other := range append(rawjson.Elements(schema.Get("anyOf")), rawjson.Elements(schema.Get("allOf"))...) {
-		forms = append(forms, d.forms(rawjson.Members(other), seen)...)
+		forms = append(forms, d.variants(rawjson.Members(other), seen)...)
 	}
 	return forms
 }

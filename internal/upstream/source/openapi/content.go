@@ -21,11 +21,11 @@ func (im *importer) requestBody(n node) *body {
 	if len(content) == 0 {
 		return nil
 	}
-	best := content[preferred(names(content))]
-	return im.body(best.Name, definition.Object, im.optional(node{best.Value, definition.file}))
+	best := content[preferred(memberNames(content))]
+	return im.body(best.Name, definition.Object, im.followOptional(node{best.Value, definition.file}))
 }
 
-func names(members rawjson.Object) []string {
+func memberNames(members rawjson.Object) []string {
 	all := make([]string, len(members))
 	for i, member := range members {
 		all[i] = member.Name
@@ -33,7 +33,7 @@ func names(members rawjson.Object) []string {
 	return all
 }
 
-// swaggerBody makes a body out of the parameters that Swagger has for it.
+// swaggerBody builds a request body from Swagger 2's "body" or "formData" parameters.
 func (im *importer) swaggerBody(definition object, declared []object) *body {
 	consumes := im.inherited(definition, "consumes")
 	form := &body{MediaType: mediaForm, Kind: asForm, Fields: map[string]field{}}
@@ -41,7 +41,7 @@ func (im *importer) swaggerBody(definition object, declared []object) *body {
 	var required []string
 	hasFile := false
 	for _, p := range slices.Backward(declared) {
-		if placeOf(p.Text("in"), "").in == "body" {
+		if keyOf(p.Text("in"), "").in == "body" {
 			if len(consumes) == 0 {
 				return im.body(mediaJSON, p.Object, p)
 			}
@@ -50,8 +50,8 @@ func (im *importer) swaggerBody(definition object, declared []object) *body {
 	}
 	for _, p := range declared {
 		name := scalar(p.Get("name"))
-		if placeOf(p.Text("in"), name).in == "formdata" {
-			schema := im.schema(node{ownSchema(p), p.file})
+		if keyOf(p.Text("in"), name).in == "formdata" {
+			schema := im.schema(node{swaggerSchema(p), p.file})
 			properties = append(properties, rawjson.Member{Name: name, Value: describe(schema, p.Object)})
 			hasFile = hasFile || isBinary(schema) || isBinary(schema.Object("items"))
 			if p.Text("type") == "array" && !isBinary(schema.Object("items")) {
@@ -65,7 +65,9 @@ func (im *importer) swaggerBody(definition object, declared []object) *body {
 	if properties == nil {
 		return nil
 	}
-	offers := func(k kind) bool { return slices.ContainsFunc(consumes, func(t string) bool { return kindOf(t) == k }) }
+	offers := func(k bodyKind) bool {
+		return slices.ContainsFunc(consumes, func(t string) bool { return kindOf(t) == k })
+	}
 	if hasFile || offers(asMultipart) && !offers(asForm) {
 		form.MediaType, form.Kind = mediaMultipart, asMultipart
 	}
@@ -74,7 +76,7 @@ func (im *importer) swaggerBody(definition object, declared []object) *body {
 	return form
 }
 
-// body reads one media type's form of a request body.
+// body reads a request body in one media type.
 func (im *importer) body(mediaType string, definition rawjson.Object, media object) *body {
 	b := &body{MediaType: mediaType, Kind: kindOf(mediaType), Required: isTrue(definition.Get("required"))}
 	written, _ := im.follow(media.at("schema"))
@@ -93,7 +95,7 @@ func (im *importer) body(mediaType string, definition rawjson.Object, media obje
 	}
 	schema := im.bodySchema(b, media, written)
 	b.Schema = describe(schema, definition)
-	if note := map[kind]string{asBytes: "Bytes of %s, in base64.", asText: "Text of %s."}[b.Kind]; note != "" {
+	if note := map[bodyKind]string{asBytes: "Bytes of %s, in base64.", asText: "Text of %s."}[b.Kind]; note != "" {
 		described := rawjson.Members(b.Schema)
 		note = strings.Replace(note, "%s", essence(b.MediaType), 1)
 		b.Schema = described.With("description", rawjson.String(strings.TrimSpace(note+" "+described.Text("description")))).Value()
@@ -142,7 +144,7 @@ func untypedParts(written object) rawjson.Object {
 	return rawjson.Object{}.With("properties", marked.ValueOrNil())
 }
 
-// fields reads what a form says of how its fields are written.
+// fields reads the "encoding" object of a form.
 func (im *importer) fields(media object) map[string]field {
 	fields := map[string]field{}
 	for _, member := range media.Object.Object("encoding") {
@@ -157,9 +159,9 @@ func (im *importer) fields(media object) map[string]field {
 	return fields
 }
 
-// responses returns what to accept, and the schema of a success in JSON, if the spec has one.
+// responses returns the Accept header, and the schema of a successful JSON response if the spec has one.
 func (im *importer) responses(definition object) (accept string, output rawjson.Value) {
-	responses := im.optional(definition.at("responses"))
+	responses := im.followOptional(definition.at("responses"))
 	successes := slices.DeleteFunc(slices.Clone(responses.Object), func(m rawjson.Member) bool { return !strings.HasPrefix(m.Name, "2") })
 	if len(successes) == 0 {
 		successes = successes.With("default", responses.Get("default"))
@@ -167,9 +169,9 @@ func (im *importer) responses(definition object) (accept string, output rawjson.
 	var offered []string
 	var schemas []rawjson.Value
 	for _, success := range successes {
-		response := im.optional(node{success.Value, responses.file})
+		response := im.followOptional(node{success.Value, responses.file})
 		content := response.Object.Object("content")
-		mediaTypes := names(content)
+		mediaTypes := memberNames(content)
 		if im.isSwagger() {
 			mediaTypes = im.inherited(definition, "produces")
 		}
@@ -178,7 +180,7 @@ func (im *importer) responses(definition object) (accept string, output rawjson.
 			best = mediaTypes[preferred(mediaTypes)]
 		}
 		if len(content) > 0 {
-			media = im.optional(node{content.Get(best), response.file})
+			media = im.followOptional(node{content.Get(best), response.file})
 		}
 		if kindOf(best) == asJSON && len(mediaTypes) > 0 {
 			mediaTypes = []string{best}
@@ -189,7 +191,7 @@ func (im *importer) responses(definition object) (accept string, output rawjson.
 		}
 		schema := im.schema(media.at("schema"))
 		value := schema.Value()
-		if len(schema) > 0 && !isBinary(schema) && !holds(schemas, value) {
+		if len(schema) > 0 && !isBinary(schema) && !containsValue(schemas, value) {
 			schemas = append(schemas, value)
 		}
 	}
@@ -212,7 +214,7 @@ func acceptHeader(offered []string) string {
 		}
 	}
 	slices.SortStableFunc(usable, func(a, b string) int {
-		return cmp.Compare(slices.Index(preference, kindOf(a)), slices.Index(preference, kindOf(b)))
+		return cmp.Compare(slices.Index(kindPreference, kindOf(a)), slices.Index(kindPreference, kindOf(b)))
 	})
 	return strings.Join(usable, ", ")
 }

@@ -14,13 +14,13 @@ import (
 // refPrefix comes before a definition's name, in the document and in a tool's schema alike.
 const refPrefix = "#/$defs/"
 
-// definitions are the schemas that others refer to, under names of one level.
+// definitions are the schemas that others refer to, in one flat namespace.
 type definitions struct {
 	stored rawjson.Object
 	names  map[*byte]string
 	taken  map[string]bool
-	// waiting holds those that have a name, and are still to be read.
-	waiting []node
+	// pending holds the schemas that have a name but are not converted yet.
+	pending []node
 }
 
 func newDefinitions() definitions {
@@ -36,7 +36,7 @@ func referenced(schema rawjson.Object) string {
 	return strings.TrimPrefix(schema.Text("$ref"), refPrefix)
 }
 
-// refer returns a schema that refers to the definition of what a spec's reference points to.
+// refer turns a spec's $ref into a reference to a definition, and queues the target for conversion.
 func (im *importer) refer(from *file, ref string) rawjson.Object {
 	target, err := im.resolve(from, ref)
 	if err != nil {
@@ -47,20 +47,20 @@ func (im *importer) refer(from *file, ref string) rawjson.Object {
 	if d.names[id] == "" {
 		name := cmp.Or(tool.NameFrom(path.Base(ref)), "schema")
 		if d.taken[name] {
-			name = unused(name+"_"+digest([]byte(ref)), d.taken)
+			name = uniqueName(name+"_"+digest([]byte(ref)), d.taken)
 		}
 		d.names[id], d.taken[name] = name, true
-		d.waiting = append(d.waiting, target)
+		d.pending = append(d.pending, target)
 	}
 	return reference(d.names[id])
 }
 
-// defineReferenced reads the schemas that have been referred to, and those that they refer to.
+// defineReferenced converts the pending schemas, and any that they refer to in turn.
 func (im *importer) defineReferenced() {
 	d := &im.schemas
-	for len(d.waiting) > 0 && im.failure() == nil {
-		next := d.waiting[0]
-		d.waiting = d.waiting[1:]
+	for len(d.pending) > 0 && im.failure() == nil {
+		next := d.pending[0]
+		d.pending = d.pending[1:]
 		im.define(d.names[&next.value[0]], im.convert(next, 0).Value())
 	}
 }
@@ -70,8 +70,8 @@ func (im *importer) define(name string, schema rawjson.Value) {
 	im.size += len(schema)
 }
 
-// hoist makes a definition of a schema that extends others. Only definitions are merged with
-// their parents, so merging never recurses, and a schema that extends its own holder stays finite.
+// hoist turns a schema that extends others into a definition, and returns a reference to it. Only definitions are
+// merged with their parents, so merging never recurses, and a property that extends the schema around it stays finite.
 func (im *importer) hoist(schema rawjson.Object) rawjson.Object {
 	parents := parentsOf(schema)
 	if schema.Get("allOf") == nil || len(parents) == 0 {

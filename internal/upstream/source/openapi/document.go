@@ -12,8 +12,8 @@ import (
 // bodyArgument is the argument that holds the request body.
 const bodyArgument = "body"
 
-// operation is all that is kept of one. Its JSON form, and that of the types in it, is stored: add
-// fields, but never rename one.
+// operation is what Toolwell keeps of an OpenAPI operation. Its JSON form is stored, nested types included: add fields,
+// but never rename one.
 type operation struct {
 	Method string `json:"method"`
 	// Server is empty if the integration has a base URL.
@@ -28,11 +28,11 @@ type operation struct {
 type parameter struct {
 	Name string `json:"name"`
 	In   string `json:"in"`
-	// Alias is the name of its argument, if its own is taken.
+	// Alias is the name of the tool's argument, if another argument has taken the parameter's name.
 	Alias    string `json:"alias,omitempty"`
 	Required bool   `json:"required,omitzero"`
 	format
-	// MediaType is set if the value is written as a body would be, and not in a style.
+	// MediaType is set if the value is encoded in a media type, like a body, instead of in a style.
 	MediaType string           `json:"mediaType,omitempty"`
 	Fields    map[string]field `json:"fields,omitempty"`
 	Schema    rawjson.Value    `json:"schema"`
@@ -40,7 +40,7 @@ type parameter struct {
 
 func (p *parameter) argument() string { return cmp.Or(p.Alias, p.Name) }
 
-// format says how a value is spelled in a URL, a header or a form.
+// format says how a value is serialized in a URL, a header or a form.
 type format struct {
 	Style         string `json:"style,omitempty"`
 	Explode       bool   `json:"explode,omitzero"`
@@ -49,13 +49,13 @@ type format struct {
 
 type body struct {
 	MediaType string           `json:"mediaType"`
-	Kind      kind             `json:"kind"`
+	Kind      bodyKind         `json:"kind"`
 	Required  bool             `json:"required,omitzero"`
 	Fields    map[string]field `json:"fields,omitempty"`
 	Schema    rawjson.Value    `json:"schema"`
 }
 
-// field is what a form says of one of its fields. Without a style it goes by its media type.
+// field is the encoding of one field of a form. Its media type applies if it has no style.
 type field struct {
 	format
 	MediaType string `json:"mediaType,omitempty"`
@@ -76,8 +76,8 @@ func Load(stored rawjson.Value) tool.Document {
 	})}
 }
 
-// Redact cleans a stored document, except for where its calls go: agents are never shown that, and
-// a key in the path of the spec's URL may be part of it.
+// Redact cleans a stored document, except for each operation's server and path. Agents never see those, and calls need
+// them whole: they may hold a key from the path of the spec's URL.
 func Redact(stored rawjson.Value, clean func(rawjson.Value) rawjson.Value) rawjson.Value {
 	cleaned := clean(stored)
 	if bytes.Equal(cleaned, stored) {
@@ -138,7 +138,7 @@ func (d *document) InputSchema(name string) rawjson.Value {
 		}
 	}
 	arguments := objectSchema(properties, required).With("additionalProperties", rawjson.Value("false"))
-	// An argument is never read-only, whatever its schema is elsewhere.
+	// A readOnly schema must not remove an argument, so only the arguments' own schemas are adapted.
 	return d.assemble(d.adaptChildren(arguments, use), use, inputBudget)
 }
 

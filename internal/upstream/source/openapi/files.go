@@ -33,7 +33,7 @@ type file struct {
 	err     error // why it could not be read
 }
 
-// files reads a spec, and the files beside it or on its origin, each once.
+// files reads a spec and the files that it refers to, each once. They must be in the spec's folder or on its origin.
 type files struct {
 	ctx context.Context
 	httpapi.Options
@@ -104,8 +104,7 @@ func (f *files) read(address *url.URL) ([]byte, error) {
 	return data, nil
 }
 
-// openFile keeps references within the spec's folder: a spec is someone else's text, and what it
-// refers to ends up in front of an agent.
+// openFile confines references to the spec's folder: a spec is untrusted, and what it refers to is shown to agents.
 func (f *files) openFile(address *url.URL) (io.ReadCloser, error) {
 	if f.Endpoint.Upload != nil && address.Path == f.spec.Path {
 		return io.NopCloser(bytes.NewReader(f.Endpoint.Upload)), nil
@@ -150,7 +149,7 @@ func unreadable(name string, err error) error {
 	return tool.Errorf(tool.Unavailable, "cannot read %s: %v", printable(name), err)
 }
 
-// fetch shows the credential only to a server that asks for one.
+// fetch sends the credential only after the server has answered 401 or 403 without it.
 func (f *files) fetch(address *url.URL) (io.ReadCloser, error) {
 	response, err := f.get(f.Anonymous, address)
 	if err == nil && wantsCredential(response) {

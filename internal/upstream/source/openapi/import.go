@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// maxImported bounds what references can make of a spec, by repeating its parts.
+	// maxImported bounds the size of a spec once its references are expanded.
 	maxImported = 2 * maxBytes
 	maxWarnings = 100
 )
@@ -32,10 +32,10 @@ type importer struct {
 	ctx      context.Context
 	endpoint tool.Endpoint
 	spec     object
-	// version is "2.0", "3.0", or a later one, whose schemas are plain JSON Schema.
+	// version is "2.0", "3.0" or later. From "3.1" on, schemas are plain JSON Schema.
 	version string
-	// credentials holds the places that a credential or a fixed header fills.
-	credentials map[place]bool
+	// credentials holds the parameters that a credential or a fixed header fills.
+	credentials map[parameterKey]bool
 	// declaresAuthorization is set if an operation has that header as a parameter, which no agent should fill.
 	declaresAuthorization bool
 
@@ -46,8 +46,8 @@ type importer struct {
 	schemas    definitions
 	size       int
 
-	// subject is the operation being read, for warnings.
-	subject  string
+	// location is the operation being read, for warnings.
+	location string
 	warnings []string
 	warned   map[string]bool
 	skipped  []error
@@ -64,11 +64,11 @@ func importSpec(ctx context.Context, endpoint tool.Endpoint, files *files, root 
 		names: map[string]bool{}, origins: map[string]bool{}, warned: map[string]bool{}, schemas: newDefinitions(),
 	}
 	schemes := im.securitySchemes()
-	im.credentials = credentialPlaces(schemes, endpoint)
-	// Azure's specs keep the paths that have a query apart.
+	im.credentials = credentialKeys(schemes, endpoint)
+	// Azure's specs list paths that have a query under x-ms-paths.
 	for _, section := range []string{"paths", "x-ms-paths"} {
-		im.subject = section
-		paths := im.optional(spec.at(section))
+		im.location = section
+		paths := im.followOptional(spec.at(section))
 		for _, member := range paths.Object {
 			if !strings.HasPrefix(member.Name, "x-") && im.failure() == nil {
 				im.pathItem(member.Name, node{member.Value, paths.file})
@@ -83,7 +83,7 @@ func importSpec(ctx context.Context, endpoint tool.Endpoint, files *files, root 
 	case len(im.tools) == 0:
 		return nil, tool.Errorf(tool.Refused, "the spec has no operations under \"paths\": check that it is the API's main file, and not truncated")
 	}
-	info := im.optional(spec.at("info"))
+	info := im.followOptional(spec.at("info"))
 	return &tool.Listing{
 		ServerInfo: rawjson.Marshal(struct {
 			Name        string `json:"name,omitempty"`
@@ -116,7 +116,7 @@ func specVersion(spec object) (string, error) {
 
 func (im *importer) isSwagger() bool { return im.version == "2.0" }
 
-// hasJSONSchema reports whether its schemas are those of JSON Schema 2020-12.
+// hasJSONSchema reports whether the spec's schemas are JSON Schema 2020-12.
 func (im *importer) hasJSONSchema() bool { return im.version > "3.0" }
 
 // failure says why the import cannot go on.
@@ -131,12 +131,12 @@ func (im *importer) failure() error {
 func (im *importer) warn(format string, args ...any) {
 	if flaw := fmt.Sprintf(format, args...); !im.warned[flaw] {
 		im.warned[flaw] = true
-		im.warnings = append(im.warnings, im.subject+": "+flaw)
+		im.warnings = append(im.warnings, im.location+": "+flaw)
 	}
 }
 
 func (im *importer) skip(err error) {
-	im.skipped = append(im.skipped, fmt.Errorf("%s is skipped: %w", im.subject, err))
+	im.skipped = append(im.skipped, fmt.Errorf("%s is skipped: %w", im.location, err))
 }
 
 func (im *importer) allWarnings() []string {
@@ -151,8 +151,8 @@ func (im *importer) allWarnings() []string {
 	return all
 }
 
-// optional follows a reference to a part that an operation can do without.
-func (im *importer) optional(n node) object {
+// followOptional follows a reference, and only warns if that fails, since the operation works without this part.
+func (im *importer) followOptional(n node) object {
 	o, err := im.follow(n)
 	if err != nil {
 		im.warn("%v, so that part is left out", err)
@@ -161,7 +161,7 @@ func (im *importer) optional(n node) object {
 }
 
 func (im *importer) pathItem(path string, n node) {
-	im.subject = printable(path)
+	im.location = printable(path)
 	item, err := im.follow(n)
 	if err != nil {
 		im.skip(err)
@@ -183,12 +183,12 @@ func (im *importer) pathItem(path string, n node) {
 	}
 }
 
-// add makes a tool of an operation, which inherits from its path's items.
+// add makes a tool of an operation. items are the path items that the operation inherits from.
 func (im *importer) add(method, path string, items []object, n node) {
 	if im.failure() != nil {
 		return
 	}
-	im.subject = printable(method + " " + path)
+	im.location = printable(method + " " + path)
 	definition, err := im.follow(n)
 	var op *operation
 	if err == nil {
@@ -206,7 +206,7 @@ func (im *importer) add(method, path string, items []object, n node) {
 	im.size += len(stored) + len(entry)
 }
 
-// operation reads the last of levels, which go from the path's item down to the operation.
+// operation reads an operation. levels holds its path items and, last, the operation itself.
 func (im *importer) operation(method, path string, levels []object) (*operation, error) {
 	definition := levels[len(levels)-1]
 	if definition.Object == nil {
@@ -215,7 +215,7 @@ func (im *importer) operation(method, path string, levels []object) (*operation,
 	if !httpguts.ValidHeaderFieldName(method) || strings.EqualFold(method, http.MethodConnect) {
 		return nil, errors.New("its method cannot be sent")
 	}
-	// A fragment only tells operations on one path apart.
+	// Specs use a fragment only to tell operations on one path apart, so it is not sent.
 	path, _, _ = strings.Cut(path, "#")
 	op := &operation{Method: method, Path: "/" + strings.TrimPrefix(path, "/")}
 	server, err := im.server(levels)
@@ -240,12 +240,12 @@ func (im *importer) operation(method, path string, levels []object) (*operation,
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
-// name returns the operation's id if that is free, and else one made of its method and path.
+// name returns the operationId if no tool has it yet, or else a name made of the method and path.
 func (im *importer) name(id, method, path string) string {
 	name := id
 	if id == "" || im.names[id] {
 		words := notInName.ReplaceAllString(strings.NewReplacer("{", "", "}", "").Replace(strings.ToLower(path)), "_")
-		name = unused(strings.ToLower(method)+"_"+words, im.names)
+		name = uniqueName(strings.ToLower(method)+"_"+words, im.names)
 	}
 	if im.names[id] {
 		im.warn("the operationId %.200q is taken, so this one is called %s", id, name)
@@ -254,8 +254,8 @@ func (im *importer) name(id, method, path string) string {
 	return name
 }
 
-// unused returns name, with a number after it if it is taken.
-func unused(name string, taken map[string]bool) string {
+// uniqueName returns name, with a number after it if it is taken.
+func uniqueName(name string, taken map[string]bool) string {
 	free := name
 	for n := 2; taken[free]; n++ {
 		free = name + "_" + strconv.Itoa(n)
@@ -286,7 +286,7 @@ func toolEntry(name, method, path string, definition object) rawjson.Value {
 	}{name, title, description, rawjson.Value(hints)})
 }
 
-// printable makes a spec's text fit for a terminal.
+// printable shortens a spec's text and escapes its control characters, for a terminal.
 func printable(text string) string {
 	quoted := strconv.Quote(tool.Abridge(text, 200))
 	return quoted[1 : len(quoted)-1]

@@ -9,25 +9,25 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
-// annotations are the keywords that say something of a value without constraining it.
+// annotations are the keywords that describe a value without constraining it.
 var annotations = []string{"title", "description", "default", "deprecated", "readOnly", "writeOnly"}
 
-// holding is the way in which a keyword holds schemas.
-type holding int
+// subschemaShape says whether a keyword holds one schema, a list or a map of them.
+type subschemaShape int
 
 const (
-	oneSchema holding = iota + 1
+	oneSchema subschemaShape = iota + 1
 	listOfSchemas
 	mapOfSchemas
 )
 
-var subschemas = map[string]holding{
+var subschemas = map[string]subschemaShape{
 	"items": oneSchema, "additionalProperties": oneSchema, "propertyNames": oneSchema, "contains": oneSchema, "not": oneSchema,
 	"anyOf": listOfSchemas, "allOf": listOfSchemas, "prefixItems": listOfSchemas,
 	"properties": mapOfSchemas, "patternProperties": mapOfSchemas,
 }
 
-func (h holding) kind() jsontext.Kind {
+func (h subschemaShape) kind() jsontext.Kind {
 	if h == listOfSchemas {
 		return '['
 	}
@@ -55,7 +55,7 @@ func mapSubschemas(keyword string, value rawjson.Value, change func(rawjson.Valu
 	return value
 }
 
-// mapChildren returns a schema with each of those directly in it changed. True and false stay.
+// mapChildren returns a schema with change applied to each direct subschema. Boolean schemas are left alone.
 func mapChildren(schema rawjson.Object, change func(rawjson.Object) rawjson.Object) rawjson.Object {
 	changed := slices.Clone(schema)
 	for i, member := range changed {
@@ -73,7 +73,7 @@ func objectSchema(properties rawjson.Object, required []string) rawjson.Object {
 	return rawjson.Object{{Name: "type", Value: rawjson.String("object")}, {Name: "properties", Value: properties.Value()}}.With("required", nameList(required))
 }
 
-// nameList returns each of some names once, or nil for none.
+// nameList returns a JSON array of the names without duplicates, or nil if there are none.
 func nameList(names []string) rawjson.Value {
 	var list []rawjson.Value
 	listed := map[string]bool{}
@@ -88,6 +88,6 @@ func nameList(names []string) rawjson.Value {
 	return rawjson.Array(list...)
 }
 
-func holds(values []rawjson.Value, value rawjson.Value) bool {
+func containsValue(values []rawjson.Value, value rawjson.Value) bool {
 	return slices.ContainsFunc(values, func(other rawjson.Value) bool { return bytes.Equal(other, value) })
 }

@@ -12,20 +12,20 @@ const (
 	mediaBytes     = "application/octet-stream"
 )
 
-// kind is the way in which a body is written.
-type kind string
+// bodyKind is how a body is encoded.
+type bodyKind string
 
 const (
-	asJSON      kind = "json"
-	asForm      kind = "form"
-	asMultipart kind = "multipart"
-	asLines     kind = "lines" // a JSON value on each
-	asText      kind = "text"
-	asBytes     kind = "bytes"
+	asJSON      bodyKind = "json"
+	asForm      bodyKind = "form"
+	asMultipart bodyKind = "multipart"
+	asLines     bodyKind = "lines" // one JSON value on each line
+	asText      bodyKind = "text"
+	asBytes     bodyKind = "bytes"
 )
 
-// preference puts first the kinds that an agent handles best.
-var preference = []kind{asJSON, asForm, asMultipart, asLines, asText, asBytes}
+// kindPreference puts first the kinds that an agent handles best.
+var kindPreference = []bodyKind{asJSON, asForm, asMultipart, asLines, asText, asBytes}
 
 // essence returns a media type without its parameters.
 func essence(mediaType string) string {
@@ -33,7 +33,7 @@ func essence(mediaType string) string {
 	return strings.ToLower(strings.TrimSpace(name))
 }
 
-func kindOf(mediaType string) kind {
+func kindOf(mediaType string) bodyKind {
 	family, subtype, _ := strings.Cut(essence(mediaType), "/")
 	syntax := strings.TrimPrefix(subtype[strings.LastIndexByte(subtype, '+')+1:], "x-")
 	switch {
@@ -59,7 +59,7 @@ func preferred(mediaTypes []string) int {
 		if essence(mediaType) == mediaJSON {
 			return -1
 		}
-		return slices.Index(preference, kindOf(mediaType))
+		return slices.Index(kindPreference, kindOf(mediaType))
 	}
 	best := 0
 	for i, mediaType := range mediaTypes {

@@ -7,7 +7,7 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
-// parentsOf returns the names of the definitions that a schema is, or extends.
+// parentsOf returns the names of the definitions that a schema refers to with $ref, directly or in allOf.
 func parentsOf(schema rawjson.Object) (parents []string) {
 	if name := referenced(schema); name != "" {
 		parents = append(parents, name)
@@ -30,8 +30,8 @@ func withoutParents(schema rawjson.Object) rawjson.Object {
 	return schema.Without("$ref").With("allOf", rawjson.Array(rest...))
 }
 
-// merge makes one schema of two that both apply, as their authors mean it: the later refines the
-// earlier, and neither's additionalProperties shuts out the other's properties.
+// merge combines two schemas that both apply, as spec authors intend allOf: the later refines the earlier, and
+// additionalProperties in one does not exclude the other's properties.
 func merge(earlier, later rawjson.Object) rawjson.Object {
 	if len(earlier) == 0 {
 		return later
@@ -77,7 +77,7 @@ func mergeProperties(earlier, later rawjson.Object) rawjson.Value {
 	return earlier.Value()
 }
 
-// refine merges two schemas of one property, unless the later gives it another type.
+// refine merges two schemas of one property. If the later one changes the type, it replaces the earlier.
 func refine(earlier, later rawjson.Value) rawjson.Value {
 	a, b := rawjson.Members(earlier), rawjson.Members(later)
 	if b.Get("$ref") != nil || b.Get("anyOf") != nil || b.Get("type") != nil && !bytes.Equal(a.Get("type"), b.Get("type")) {

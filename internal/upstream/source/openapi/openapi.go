@@ -1,7 +1,7 @@
 // Package openapi makes a tool of each operation of an OpenAPI 3 or Swagger 2 spec.
 //
-// Listing reads the spec once, and boils it down to a document in one dialect: operations, and the
-// named schemas that they refer to. Tools' schemas and requests are built from that alone.
+// List reads the spec once, and reduces it to a stored document that is the same for every version of OpenAPI:
+// operations, and the named schemas that they refer to. Tools' schemas and requests are built from the document alone.
 package openapi
 
 import (
@@ -15,8 +15,8 @@ type source struct{ httpapi.Options }
 
 // Open returns the source for an API. It does no I/O.
 //
-// An error of its List has the code [tool.Refused] if what it read is a spec that cannot be used,
-// and [tool.Unavailable] if that is no spec, or out of reach.
+// An error of List has the code [tool.Refused] for a spec that cannot be used, and [tool.Unavailable] if the content is
+// no spec or cannot be reached.
 func Open(options httpapi.Options) tool.Source { return source{options} }
 
 func (s source) List(ctx context.Context) (*tool.Listing, error) {

@@ -20,10 +20,10 @@ const (
 	inCookie      = "cookie"
 )
 
-// locations is in the order in which parameters of one name get to keep it.
+// locations is in order of precedence: of two parameters with one name, the earlier location's keeps the name.
 var locations = []string{inPath, inQuery, inQueryString, inHeader, inCookie}
 
-// styles holds those that a location allows, its default first.
+// styles holds the styles that each location allows, the default first.
 var styles = map[string][]string{
 	inPath:        {"simple", "label", "matrix"},
 	inQuery:       {"form", "spaceDelimited", "pipeDelimited", "deepObject"},
@@ -37,13 +37,13 @@ var ownHeaders = []string{"accept", "accept-encoding", "connection", "content-le
 
 var placeholder = regexp.MustCompile(`\{[^{}]+\}`)
 
-// placeholderName also reads {+name} and {name+}, with which some specs mark a long value.
+// placeholderName returns the name in {name}. Some specs write {+name} or {name+} for a value that may hold slashes.
 func placeholderName(braced string) string { return strings.Trim(braced, "{+*}") }
 
-// place identifies a parameter.
-type place struct{ in, name string }
+// parameterKey identifies a parameter.
+type parameterKey struct{ in, name string }
 
-func placeOf(in, name string) place {
+func keyOf(in, name string) parameterKey {
 	in = strings.ToLower(strings.TrimSpace(in))
 	switch in {
 	case inHeader:
@@ -51,16 +51,16 @@ func placeOf(in, name string) place {
 	case inPath:
 		name = placeholderName(name)
 	}
-	return place{in, name}
+	return parameterKey{in, name}
 }
 
-// declaredParameters returns those of all levels. A lower level's replaces a higher one's.
+// declaredParameters returns the parameters of all levels. An operation's parameter overrides its path item's.
 func (im *importer) declaredParameters(levels []object) (declared []object) {
-	index := map[place]int{}
+	index := map[parameterKey]int{}
 	for _, level := range levels {
 		for _, element := range oneOrMany(level.Get("parameters")) {
-			p := im.optional(node{element, level.file})
-			at := placeOf(p.Text("in"), scalar(p.Get("name")))
+			p := im.followOptional(node{element, level.file})
+			at := keyOf(p.Text("in"), scalar(p.Get("name")))
 			if i, replaces := index[at]; replaces {
 				declared[i] = p
 			} else if len(p.Object) > 0 {
@@ -71,16 +71,16 @@ func (im *importer) declaredParameters(levels []object) (declared []object) {
 	return declared
 }
 
-// parameters reads all but those that make the body, and gives each an argument of its own.
+// parameters reads the parameters that are not part of the body, and gives each a distinct argument name.
 func (im *importer) parameters(op *operation, declared []object) (all []parameter) {
 	var undeclared []string
 	for _, braced := range placeholder.FindAllString(op.Path, -1) {
 		undeclared = append(undeclared, placeholderName(braced))
 	}
 	for _, definition := range declared {
-		at := placeOf(definition.Text("in"), scalar(definition.Get("name")))
+		at := keyOf(definition.Text("in"), scalar(definition.Get("name")))
 		switch {
-		case at == place{inHeader, "authorization"}:
+		case at == parameterKey{inHeader, "authorization"}:
 			im.declaresAuthorization = true
 		case im.isSwagger() && (at.in == "body" || at.in == "formdata"), at.in == inHeader && slices.Contains(ownHeaders, at.name):
 		case at.name == "" || styles[at.in] == nil || at.in == inHeader && !httpguts.ValidHeaderFieldName(at.name):
@@ -104,7 +104,7 @@ func (im *importer) parameters(op *operation, declared []object) (all []paramete
 	return all
 }
 
-func (im *importer) parameter(at place, definition object) parameter {
+func (im *importer) parameter(at parameterKey, definition object) parameter {
 	p := parameter{Name: scalar(definition.Get("name")), In: at.in}
 	if at.in == inPath {
 		p.Name = at.name
@@ -113,25 +113,25 @@ func (im *importer) parameter(at place, definition object) parameter {
 	p.format = im.format(at.in, definition.Object)
 	schema := definition.at("schema")
 	if content := definition.Object.Object("content"); len(content) > 0 {
-		media := im.optional(node{content[0].Value, definition.file})
+		media := im.followOptional(node{content[0].Value, definition.file})
 		p.MediaType, schema = content[0].Name, media.at("schema")
 		p.Fields = im.fields(media)
 	} else if schema.value == nil {
-		schema.value = ownSchema(definition)
+		schema.value = swaggerSchema(definition)
 	}
 	p.Schema = describe(im.schema(schema), definition.Object)
 	return p
 }
 
-// ownSchema returns the schema that a parameter of Swagger holds among its own fields.
-func ownSchema(definition object) rawjson.Value {
+// swaggerSchema returns the schema of a Swagger 2 parameter, whose keywords stand among the parameter's own fields.
+func swaggerSchema(definition object) rawjson.Value {
 	if definition.Get("type") == nil && definition.Get("enum") == nil && definition.Get("items") == nil {
 		return rawjson.Value(`{"type":"string"}`)
 	}
 	return definition.Without("required", "schema").Value()
 }
 
-// describe adds to a schema what its parameter or body says of it.
+// describe copies the description and deprecation of a parameter or body into its schema.
 func describe(schema, holder rawjson.Object) rawjson.Value {
 	if holder.Text("description") != "" {
 		schema = schema.Without("title").With("description", holder.Get("description"))
@@ -164,7 +164,7 @@ func (im *importer) format(in string, definition rawjson.Object) format {
 	return f
 }
 
-// assignArguments puts the location before the name of a parameter whose own is taken.
+// assignArguments gives a parameter whose name is taken an alias with its location, such as query_id.
 func assignArguments(all []parameter, hasBody bool) {
 	taken := map[string]bool{bodyArgument: hasBody}
 	var clashing []*parameter
@@ -179,7 +179,7 @@ func assignArguments(all []parameter, hasBody bool) {
 		}
 	}
 	for _, p := range clashing {
-		p.Alias = unused(p.In+"_"+p.Name, taken)
+		p.Alias = uniqueName(p.In+"_"+p.Name, taken)
 		taken[p.Alias] = true
 	}
 }

@@ -46,7 +46,8 @@ func parse(data []byte) (rawjson.Value, error) {
 	return nil, tool.Errorf(tool.Unavailable, "this is not an OpenAPI spec: %v", err)
 }
 
-// meantAsSpec spots a spec that does not parse. One with sorted keys may be cut before its version.
+// meantAsSpec guesses whether text that does not parse is a broken spec. It looks for sections too, since a truncated
+// spec with sorted keys may lack its version.
 func meantAsSpec(text []byte) bool {
 	const head = 64 << 10
 	found, _ := regexp.Match(`\b(openapi|swagger)["']?\s*:\s*["']?\d|\b(paths|components|definitions)["']?\s*:\s*[{\r\n]`, text[:min(len(text), head)])

@@ -29,7 +29,7 @@ func (n node) object() object { return object{rawjson.Members(n.value), n.file} 
 
 func (o object) at(name string) node { return node{o.Get(name), o.file} }
 
-// resolver follows references. A value is known by the address of its first byte.
+// resolver follows references. It identifies a value by the address of its first byte.
 type resolver struct {
 	files    *files
 	children map[*byte]map[string]rawjson.Value
@@ -53,7 +53,7 @@ func newResolver(files *files, spec object) *resolver {
 
 // resolve returns what a reference in a file points to.
 func (r *resolver) resolve(from *file, ref string) (node, error) {
-	// A few bytes of references can ask for any amount of work.
+	// A small spec can cause unbounded work through references, so check for cancellation at each.
 	if err := r.files.ctx.Err(); err != nil {
 		return node{}, err
 	}
@@ -102,7 +102,7 @@ func (r *resolver) child(parent rawjson.Value, name string) rawjson.Value {
 	return children[name]
 }
 
-// follow returns the object that a node is or refers to. A description beside a reference wins.
+// follow returns a node's object, after following any references. A description beside a $ref overrides the target's.
 func (r *resolver) follow(n node) (object, error) {
 	var description rawjson.Value
 	for range maxHops {
@@ -141,5 +141,5 @@ func oneOrMany(value rawjson.Value) []rawjson.Value {
 	return []rawjson.Value{value}
 }
 
-// isTrue takes "true" for true as well, as many specs do.
+// isTrue also accepts the string "true", which many specs use.
 func isTrue(value rawjson.Value) bool { return value.Kind() == 't' || rawjson.Text(value) == "true" }

@@ -52,7 +52,7 @@ func (d *document) request(ctx context.Context, op *operation, baseURL string, a
 	return request, nil
 }
 
-// checkNames refuses an argument that has no place, rather than make the call without it.
+// checkNames refuses an unknown argument, rather than make the call without it.
 func (op *operation) checkNames(arguments rawjson.Object) error {
 	var known []string
 	for _, p := range op.Parameters {
@@ -120,10 +120,10 @@ func wholeQuery(p parameter, value rawjson.Value) string {
 
 func (r *requestParts) addCookie(p parameter, value rawjson.Value) error {
 	if p.Style != "cookie" {
-		r.cookies = append(r.cookies, spell(p.pairs(p.Name, value, escape))...)
+		r.cookies = append(r.cookies, joinPairs(p.pairs(p.Name, value, escape))...)
 		return nil
 	}
-	for _, cookie := range spell(p.pairs(p.Name, value, verbatim)) {
+	for _, cookie := range joinPairs(p.pairs(p.Name, value, verbatim)) {
 		if strings.Contains(cookie, ";") || !httpguts.ValidHeaderFieldValue(cookie) {
 			return errors.New("is sent as a cookie, so it cannot hold a semicolon or a control character")
 		}
@@ -134,7 +134,7 @@ func (r *requestParts) addCookie(p parameter, value rawjson.Value) error {
 
 func isDots(segment string) bool { return segment == "." || segment == ".." }
 
-// url puts the parameters into a path's template, behind a server's own path and query.
+// url fills in a path template, and appends it to the server's own path and query.
 func (r *requestParts) url(server, template string) (string, error) {
 	base, err := parseBaseURL(server)
 	if err != nil {
@@ -148,7 +148,7 @@ func (r *requestParts) url(server, template string) (string, error) {
 			return "", fmt.Errorf("the arguments make %s into %q, which would be another path", segment, segments[i])
 		}
 	}
-	// A spec that has a name in both the template and the parameters means it once.
+	// A query parameter that the caller gives replaces one of the same name in the template.
 	fixed := slices.DeleteFunc(strings.Split(r.fill(fixedQuery), "&"), func(item string) bool {
 		name, _, _ := strings.Cut(item, "=")
 		return slices.ContainsFunc(r.query, func(given string) bool { return strings.HasPrefix(given, name+"=") })
@@ -162,7 +162,8 @@ func (r *requestParts) url(server, template string) (string, error) {
 	return address, nil
 }
 
-// fill escapes the rest of a template too: net/url would undo every escape of a path that lacks one.
+// fill replaces a template's placeholders. It escapes the literal text too, since net/url discards all of a path's
+// escapes if one character is left unescaped.
 func (r *requestParts) fill(template string) string {
 	const literal = "%!$&'()*+,;=:@/?"
 	var filled strings.Builder

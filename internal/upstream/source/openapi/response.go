@@ -18,9 +18,9 @@ import (
 	"github.com/toolwell/toolwell/internal/upstream/source/httpapi"
 )
 
-// result delivers a response as what it is, whatever the spec said that it would be.
+// result converts a response by its actual content type, whatever the spec declared.
 func result(op *operation, response httpapi.Response) tool.Result {
-	mediaType := concrete(response.Header.Get("Content-Type"), response.Data)
+	mediaType := concreteMediaType(response.Header.Get("Content-Type"), response.Data)
 	text, isText := asUTF8(response.Data, mediaType)
 	switch {
 	case response.StatusCode >= http.StatusBadRequest:
@@ -44,26 +44,26 @@ func status(response *http.Response) string {
 	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", response.StatusCode, http.StatusText(response.StatusCode)))
 }
 
-// asUTF8 reads data in the charset of its media type, and reports whether it can go as text.
-// JSON always can: a stray byte in one string should not cost the value.
+// asUTF8 decodes data from the charset of its media type, and reports whether it is text. JSON always counts as text,
+// so that one invalid byte in a string does not lose the whole value.
 func asUTF8(data []byte, mediaType string) (text string, ok bool) {
 	_, parameters, _ := mime.ParseMediaType(mediaType)
 	if name := strings.ToLower(cmp.Or(parameters["charset"], "utf-8")); name != "utf-8" {
 		if charset, err := htmlindex.Get(name); err == nil {
-			data, _ = charset.NewDecoder().Bytes(data) // it replaces what it cannot read
+			data, _ = charset.NewDecoder().Bytes(data) // the decoder replaces invalid bytes
 		}
 	}
 	return string(bytes.TrimPrefix(data, []byte("\uFEFF"))), utf8.Valid(data) || kindOf(mediaType) == asJSON
 }
 
-// isTextType goes by the content for the many types of application/… that say nothing of it.
+// isTextType reports whether a response is text. Many application/… types do not say, so their content is sniffed.
 func isTextType(mediaType string, data []byte) bool {
 	name := essence(mediaType)
 	return kindOf(name) != asBytes || strings.HasPrefix(name, "application/") && name != mediaBytes && name != "application/pdf" &&
 		strings.HasPrefix(http.DetectContentType(data), "text/")
 }
 
-// allHeaders is the value of a response that consists of them. A cookie may be a credential.
+// allHeaders is the result of a HEAD or OPTIONS request. Set-Cookie is left out, since it may be a credential.
 func allHeaders(header http.Header) rawjson.Value {
 	all := map[string]string{}
 	for name, values := range header {

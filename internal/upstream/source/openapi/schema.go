@@ -12,11 +12,10 @@ import (
 // maxDepth is how deep a schema may nest in one piece. What lies deeper takes any value.
 const maxDepth = 64
 
-var types = []string{"string", "number", "integer", "boolean", "array", "object", "null"}
+var jsonTypes = []string{"string", "number", "integer", "boolean", "array", "object", "null"}
 
-// schema returns a schema of any version of OpenAPI as JSON Schema 2020-12, without what an agent
-// has no use for. Where the spec is flawed or hard to meet, it allows more, and never less: the
-// API has the last word.
+// schema converts a schema of any version of OpenAPI to JSON Schema 2020-12, without the keywords that an agent does
+// not need. A flawed or overly strict schema is loosened, never tightened, since the API validates anyway.
 func (im *importer) schema(n node) rawjson.Object { return im.hoist(im.convert(n, 0)) }
 
 func (im *importer) convert(n node, depth int) rawjson.Object {
@@ -48,7 +47,7 @@ func (im *importer) convert(n node, depth int) rawjson.Object {
 			}
 			continue
 		case name == "oneOf" && written.Get("anyOf") == nil:
-			// Real alternatives overlap, and a value that fits two is no mistake of the caller's.
+			// Alternatives in real specs overlap, and a value that matches two should not be refused.
 			name = "anyOf"
 		case name == "items" && value.Kind() == '[':
 			name = "prefixItems"
@@ -62,7 +61,7 @@ func (im *importer) convert(n node, depth int) rawjson.Object {
 			own = append(own, rawjson.Member{Name: name, Value: value})
 		}
 	}
-	schema := im.extend(bases, im.fitEnum(markBinary(own, written.Object)))
+	schema := im.extend(bases, im.coerceEnum(markBinary(own, written.Object)))
 	if isTrue(written.Get("nullable")) || isTrue(written.Get("x-nullable")) {
 		return im.orNull(schema)
 	}
@@ -83,7 +82,7 @@ func (im *importer) applicator(name string, n node, depth int) rawjson.Value {
 		return im.hoist(im.convert(node{subschema, n.file}, depth+1)).Value()
 	})
 	if name == "not" && (!bytes.Equal(converted, n.value) || bytes.Contains(converted, []byte(`"$ref"`))) {
-		return nil // what is loosened inside it would be refused
+		return nil // loosening a schema inside "not" would refuse more values
 	}
 	return converted
 }
@@ -118,7 +117,7 @@ func (im *importer) keyword(name string, value rawjson.Value, written rawjson.Ob
 		}
 		usable = kind == '0'
 	case "exclusiveMinimum", "exclusiveMaximum":
-		// Before OpenAPI 3.1 it is a switch on the bound.
+		// Before OpenAPI 3.1 this keyword is a boolean that modifies minimum or maximum.
 		bound := written.Get(strings.ToLower(strings.TrimPrefix(name, "exclusive")))
 		if kind == 't' && bound.Kind() == '0' {
 			return bound
@@ -156,7 +155,7 @@ func (im *importer) typeNames(value rawjson.Value) rawjson.Value {
 			name = "null"
 		case name == "file":
 			name = "string"
-		case !slices.Contains(types, name):
+		case !slices.Contains(jsonTypes, name):
 			im.warn("%.40q is not a type, so any value is taken there", name)
 			return nil
 		}
@@ -168,7 +167,7 @@ func (im *importer) typeNames(value rawjson.Value) rawjson.Value {
 	return nameList(known)
 }
 
-// markBinary gives the three ways to say "bytes" one spelling.
+// markBinary rewrites `type: file` and a binary contentMediaType as `format: binary`.
 func markBinary(schema, written rawjson.Object) rawjson.Object {
 	media := schema.Text("contentMediaType")
 	if written.Text("type") == "file" || media != "" && kindOf(media) == asBytes && schema.Get("contentEncoding") == nil {
@@ -179,8 +178,8 @@ func markBinary(schema, written rawjson.Object) rawjson.Object {
 
 func isBinary(schema rawjson.Object) bool { return schema.Text("format") == "binary" }
 
-// fitEnum mends an enum whose values are not of its schema's type, which nothing could satisfy.
-func (im *importer) fitEnum(schema rawjson.Object) rawjson.Object {
+// coerceEnum converts an enum's values to the schema's type, or drops the enum: otherwise no value could match.
+func (im *importer) coerceEnum(schema rawjson.Object) rawjson.Object {
 	values, name := rawjson.Elements(schema.Get("enum")), schema.Text("type")
 	kinds := map[string]string{"string": `"`, "number": "0", "integer": "0", "boolean": "tf", "array": "[", "object": "{"}[name]
 	fits := func(value rawjson.Value) bool {
@@ -203,8 +202,8 @@ func (im *importer) fitEnum(schema rawjson.Object) rawjson.Object {
 	return schema.With("enum", rawjson.Array(values...))
 }
 
-// extend returns the schema that all of bases and own make. What is written in place is merged
-// now; definitions are left in allOf, to be merged when a tool's schema is built.
+// extend combines bases and own, as allOf does. Inline schemas are merged now. References stay in allOf, and are merged
+// when a tool's schema is built.
 func (im *importer) extend(bases []rawjson.Object, own rawjson.Object) rawjson.Object {
 	if len(bases) == 0 {
 		return own
@@ -234,7 +233,7 @@ func (im *importer) orNull(schema rawjson.Object) rawjson.Object {
 		return notes.With("anyOf", rawjson.Array(im.hoist(schema.Without(annotations...)).Value(), null))
 	}
 	for _, add := range (rawjson.Object{{Name: "type", Value: rawjson.String("null")}, {Name: "enum", Value: rawjson.Null}, {Name: "anyOf", Value: null}}) {
-		if values := oneOrMany(schema.Get(add.Name)); len(values) > 0 && !holds(values, add.Value) {
+		if values := oneOrMany(schema.Get(add.Name)); len(values) > 0 && !containsValue(values, add.Value) {
 			schema = schema.With(add.Name, rawjson.Array(append(values, add.Value)...))
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// maxScopes is how many scopes are worth suggesting. Of more, the user should pick.
+// maxScopes is the most scopes to suggest. If a spec offers more, the user should choose.
 const maxScopes = 10
 
 // scheme is one of a spec's security schemes.
@@ -21,16 +21,16 @@ type scheme struct {
 	name string
 }
 
-// securitySchemes returns those that the whole API asks for first.
+// securitySchemes returns the spec's schemes, with those in its top-level "security" first.
 func (im *importer) securitySchemes() []scheme {
-	im.subject = "security schemes"
-	declared := im.optional(im.optional(im.spec.at("components")).at("securitySchemes"))
+	im.location = "security schemes"
+	declared := im.followOptional(im.followOptional(im.spec.at("components")).at("securitySchemes"))
 	if im.isSwagger() {
-		declared = im.optional(im.spec.at("securityDefinitions"))
+		declared = im.followOptional(im.spec.at("securityDefinitions"))
 	}
 	var asked, others []scheme
 	for _, member := range declared.Object {
-		s := scheme{im.optional(node{member.Value, declared.file}).Object, member.Name}
+		s := scheme{im.followOptional(node{member.Value, declared.file}).Object, member.Name}
 		if im.requirement(s) != nil {
 			asked = append(asked, s)
 		} else {
@@ -40,7 +40,7 @@ func (im *importer) securitySchemes() []scheme {
 	return append(asked, others...)
 }
 
-// requirement returns the scopes with which the whole API asks for a scheme, or nil if it does not.
+// requirement returns a scheme's scopes in the spec's top-level "security", or nil if the scheme is not there.
 func (im *importer) requirement(s scheme) rawjson.Value {
 	for _, requirement := range rawjson.Elements(im.spec.Get("security")) {
 		if scopes := rawjson.Members(requirement).Get(s.name); scopes != nil {
@@ -50,15 +50,16 @@ func (im *importer) requirement(s scheme) rawjson.Value {
 	return nil
 }
 
-// credentialPlaces returns where the integration's own values go, or would once it has a credential.
-func credentialPlaces(schemes []scheme, endpoint tool.Endpoint) map[place]bool {
-	places := map[place]bool{placeOf(inHeader, endpoint.Auth.Header): true, placeOf(inQuery, endpoint.Auth.Query): true}
+// credentialKeys returns the parameters that the integration's headers and credential fill, or that the spec declares
+// as API keys.
+func credentialKeys(schemes []scheme, endpoint tool.Endpoint) map[parameterKey]bool {
+	places := map[parameterKey]bool{keyOf(inHeader, endpoint.Auth.Header): true, keyOf(inQuery, endpoint.Auth.Query): true}
 	for name := range maps.Keys(endpoint.Headers) {
-		places[placeOf(inHeader, name)] = true
+		places[keyOf(inHeader, name)] = true
 	}
 	for _, s := range schemes {
 		if s.Text("type") == "apiKey" {
-			places[placeOf(s.Text("in"), s.Text("name"))] = true
+			places[keyOf(s.Text("in"), s.Text("name"))] = true
 		}
 	}
 	return places
@@ -69,7 +70,7 @@ func (im *importer) authFlags(schemes []scheme) (all []string) {
 		return []string{"--bearer --token-env NAME", "--api-key=Authorization --token-env NAME"}
 	}
 	for _, s := range schemes {
-		for _, words := range im.ways(s) {
+		for _, words := range im.flagSets(s) {
 			flags := shellquote.Join(words...)
 			if printable := !strings.ContainsFunc(flags, isControl); printable && !slices.Contains(all, flags) {
 				all = append(all, flags)
@@ -81,8 +82,8 @@ func (im *importer) authFlags(schemes []scheme) (all []string) {
 
 func isControl(c rune) bool { return c < ' ' || c >= 0x7f && c < 0xa0 }
 
-// ways returns the flags of `add` for each way to satisfy a scheme.
-func (im *importer) ways(s scheme) [][]string {
+// flagSets returns the flags of `add` for each way to satisfy a scheme.
+func (im *importer) flagSets(s scheme) [][]string {
 	withToken := func(flags ...string) [][]string { return [][]string{append(flags, "--token-env", "NAME")} }
 	kind, name := strings.ToLower(s.Text("type")), s.Text("name")
 	if kind == "http" {
@@ -101,7 +102,7 @@ func (im *importer) ways(s scheme) [][]string {
 		issuer, _, _ := strings.Cut(s.Text("openIdConnectUrl"), "/.well-known/")
 		return [][]string{slices.Concat([]string{"--oauth2"}, im.urlFlag("--issuer", issuer), im.scopeFlag(s, nil))}
 	case kind == "oauth2":
-		// A token got elsewhere serves for every flow, those that Toolwell does not run among them.
+		// A token obtained elsewhere works for every flow, including those that Toolwell does not implement.
 		return append(im.flows(s), withToken("--bearer")...)
 	}
 	return nil

@@ -11,7 +11,8 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
-// server returns the base URL of an operation: the first usable one of the nearest level that names any.
+// server returns the base URL of an operation: the first usable server of the operation, else of its path item, else of
+// the spec.
 func (im *importer) server(levels []object) (*url.URL, error) {
 	if im.endpoint.BaseURL != "" {
 		return parseBaseURL(im.endpoint.BaseURL)
@@ -81,7 +82,7 @@ func (im *importer) swaggerServer(definition object) string {
 	return base
 }
 
-// inherited returns a list of a Swagger operation, or else that of the spec.
+// inherited returns a Swagger operation's list, such as "consumes", or else the spec's list of that name.
 func (im *importer) inherited(definition object, name string) []string {
 	if own := texts(definition.Get(name)); len(own) > 0 {
 		return own
@@ -99,7 +100,7 @@ func texts(list rawjson.Value) (found []string) {
 	return found
 }
 
-// absolute resolves a server's URL against that of the spec, whose credentials it does not inherit.
+// absolute resolves a server's URL against the spec's URL, leaving out any credentials and query of the latter.
 func (im *importer) absolute(server string) (*url.URL, error) {
 	const advice = "say where the API is with --base-url"
 	if variable := placeholder.FindString(server); variable != "" {

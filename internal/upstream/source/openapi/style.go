@@ -15,13 +15,13 @@ type escaper func(string) string
 
 func verbatim(text string) string { return text }
 
-// escape percent-encodes all but the characters that mean nothing anywhere in a URL.
+// escape percent-encodes all but the unreserved characters of RFC 3986.
 func escape(text string) string { return escapeExcept(text, "") }
 
 // escapeReserved is for allowReserved. It still encodes what would end the value, or change it.
 func escapeReserved(text string) string { return escapeExcept(text, "%:/?@!$'()*,;=") }
 
-// escapeExcept keeps a percent sign, if asked to, only where it starts an escape.
+// escapeExcept is like escape, but leaves the characters in kept. A kept percent sign must start a valid escape.
 func escapeExcept(text, kept string) string {
 	const hex = "0123456789ABCDEF"
 	var escaped strings.Builder
@@ -40,8 +40,8 @@ func escapeExcept(text, kept string) string {
 	return escaped.String()
 }
 
-// pairs spells a value as the names and values of its style. What nests deeper than a style
-// provides for is written as JSON.
+// pairs serializes a value as the names and values of its style. Values nested deeper than the style allows are written
+// as JSON.
 func (f format) pairs(name string, value rawjson.Value, escape escaper) (pairs []pair) {
 	if f.Style == "deepObject" {
 		return deepPairs(name, value, escape)
@@ -49,7 +49,7 @@ func (f format) pairs(name string, value rawjson.Value, escape escaper) (pairs [
 	var items []string
 	switch value.Kind() {
 	case '{':
-		for _, member := range present(value) {
+		for _, member := range nonNullMembers(value) {
 			pairs = append(pairs, pair{escape(member.Name), escape(scalar(member.Value))})
 			items = append(items, escape(member.Name), escape(scalar(member.Value)))
 		}
@@ -66,11 +66,11 @@ func (f format) pairs(name string, value rawjson.Value, escape escaper) (pairs [
 	return []pair{{escape(name), strings.Join(items, cmp.Or(escape(delimiter), ","))}}
 }
 
-// deepPairs goes on into objects and lists, as a[b][0][c], which is how servers read the style.
+// deepPairs serializes nested objects and lists as a[b][0][c], which is how servers read deepObject.
 func deepPairs(name string, value rawjson.Value, escape escaper) (pairs []pair) {
 	switch value.Kind() {
 	case '{':
-		for _, member := range present(value) {
+		for _, member := range nonNullMembers(value) {
 			pairs = append(pairs, deepPairs(name+"["+member.Name+"]", member.Value, escape)...)
 		}
 	case '[':
@@ -83,7 +83,7 @@ func deepPairs(name string, value rawjson.Value, escape escaper) (pairs []pair) 
 	return pairs
 }
 
-// text spells a value for a path or a header.
+// text serializes a value for a path or a header.
 func (f format) text(name string, value rawjson.Value, escape escaper) string {
 	var items []string
 	for _, p := range f.pairs(name, value, escape) {
@@ -100,8 +100,8 @@ func (f format) text(name string, value rawjson.Value, escape escaper) string {
 	return prefix + strings.Join(items, cmp.Or(prefix, ","))
 }
 
-// present returns the members of an object that are not null.
-func present(value rawjson.Value) (members rawjson.Object) {
+// nonNullMembers returns the members of an object that are not null.
+func nonNullMembers(value rawjson.Value) (members rawjson.Object) {
 	for _, member := range rawjson.Members(value) {
 		if member.Value.Kind() != 'n' {
 			members = append(members, member)
@@ -110,8 +110,8 @@ func present(value rawjson.Value) (members rawjson.Object) {
 	return members
 }
 
-// spell returns each pair as name=value.
-func spell(pairs []pair) []string {
+// joinPairs returns each pair as name=value.
+func joinPairs(pairs []pair) []string {
 	spelled := make([]string, len(pairs))
 	for i, p := range pairs {
 		spelled[i] = p.name + "=" + p.value
@@ -119,14 +119,14 @@ func spell(pairs []pair) []string {
 	return spelled
 }
 
-// query spells a value for a query or a form.
+// query serializes a value for a query or a form.
 func (f format) query(name string, value rawjson.Value) []string {
 	if !f.AllowReserved {
-		return spell(f.pairs(name, value, escape))
+		return joinPairs(f.pairs(name, value, escape))
 	}
 	pairs := f.pairs(name, value, escapeReserved)
 	for i := range pairs {
 		pairs[i].name = strings.ReplaceAll(pairs[i].name, "=", "%3D")
 	}
-	return spell(pairs)
+	return joinPairs(pairs)
 }

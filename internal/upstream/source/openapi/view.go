@@ -7,7 +7,7 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
-// use is what a schema is wanted for.
+// use says whether a schema describes a request or a response.
 type use int
 
 const (
@@ -19,14 +19,14 @@ const (
 // maxAncestors is how many definitions are merged into one.
 const maxAncestors = 256
 
-// fileSchema has the names of MCP's media blocks, so that one can be passed on as it is.
+// fileSchema uses the field names of MCP's media blocks, so that an agent can pass such a block on unchanged.
 const fileSchema = `{"type":["string","object"],"contentEncoding":"base64","properties":{"data":{"type":"string","contentEncoding":"base64"},"filename":{"type":"string"},"mimeType":{"type":"string"}},"required":["data"]}`
 
-// view is a definition as one use sees it, merged with those that it extends.
+// view is a definition adapted to one use, and merged with the definitions that it extends.
 type view struct {
 	schema rawjson.Object
 	size   int
-	refs   []string // as often as it refers to them
+	refs   []string // the definitions that it refers to, once for each reference
 }
 
 type viewKey struct {
@@ -69,7 +69,7 @@ func (d *document) flatten(name string) (merged rawjson.Object) {
 		for _, parent := range parentsOf(schema) {
 			visit(parent, true)
 		}
-		// A parent often lists its children as alternatives. For a child, that choice is made.
+		// A parent often lists its children in anyOf. A child that inherits from it is already one of them.
 		if inherited && slices.ContainsFunc(rawjson.Elements(schema.Get("anyOf")), func(alternative rawjson.Value) bool {
 			return seen[referenced(rawjson.Members(alternative))]
 		}) {
@@ -81,7 +81,7 @@ func (d *document) flatten(name string) (merged rawjson.Object) {
 	return merged
 }
 
-// adapt leaves out the properties that do not travel in the direction of a use.
+// adapt removes readOnly properties from a request's schema, and writeOnly properties from a response's.
 func (d *document) adapt(schema rawjson.Object, use use) rawjson.Object {
 	if use == uploading && isBinary(schema) {
 		note := strings.TrimSpace("A file: its bytes in base64, alone or as data. " + schema.Text("description"))
@@ -109,7 +109,7 @@ func (d *document) adaptChildren(schema rawjson.Object, use use) rawjson.Object 
 	return mapChildren(schema, func(child rawjson.Object) rawjson.Object { return d.adapt(child, use) })
 }
 
-// isMarked reports whether a keyword is true in a schema, or in the one that it stands for.
+// isMarked reports whether a keyword is true in a schema, or in a definition that the schema refers to.
 func (d *document) isMarked(schema rawjson.Object, keyword string) bool {
 	for range maxHops {
 		parents := parentsOf(schema)

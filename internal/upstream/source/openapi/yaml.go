@@ -19,7 +19,7 @@ const (
 
 var errAliases = errors.New("the YAML's aliases expand to far more than its size, or without end: use $ref for what repeats")
 
-// parseYAML goes by way of nodes, which keep the order of keys and the digits of numbers.
+// parseYAML converts YAML to JSON through yaml.Node, which keeps the order of keys and the digits of numbers.
 func parseYAML(text []byte) (rawjson.Value, error) {
 	var root yaml.Node
 	if err := yaml.Unmarshal(text, &root); err != nil {
@@ -36,7 +36,7 @@ func parseYAML(text []byte) (rawjson.Value, error) {
 	if err := w.write(root.Content[0]); err != nil {
 		return nil, err
 	}
-	// Aliases can nest it deeper than JSON may be.
+	// Aliases can nest the result deeper than the JSON parser allows.
 	return w.json, rawjson.Check(w.json)
 }
 
@@ -110,7 +110,7 @@ func (w *yamlWriter) mapping(pairs []*yaml.Node) error {
 	if !merges {
 		return nil
 	}
-	// The merged form replaces text that anchors within it still point to.
+	// The merged mapping overwrites bytes that anchors inside it still point to, so copy those first.
 	for _, pair := range pairs {
 		w.detach(pair)
 	}
@@ -134,7 +134,7 @@ func (w *yamlWriter) detach(node *yaml.Node) {
 	}
 }
 
-// mergeKeys applies "<<": a mapping's own keys win, and then those of the earliest that it names.
+// mergeKeys applies YAML's "<<": a mapping's own keys win, then those of the first mapping that it merges.
 func mergeKeys(mapping rawjson.Object) rawjson.Value {
 	merged, taken := mapping.Without("<<"), map[string]bool{}
 	for _, member := range merged {
