@@ -41,24 +41,11 @@ func valueEnd(v Value, at int) int {
 	return at
 }
 
-// stringEnd returns the place after the quote that closes a string, from a place in it that is not escaped.
-// It passes eight bytes at a time where each quote follows a single backslash, as in JSON within JSON.
+// stringEnd returns the offset after a string's closing quote. At must be inside the string, and not inside an escape.
 func stringEnd(v Value, at int) int {
 	for at < len(v) {
-		var carried uint64
-		for ; at+8 <= len(v); at += 8 {
-			word := binary.LittleEndian.Uint64(v[at:])
-			backslashes := marks(word, '\\')
-			escaped := backslashes<<8 | carried
-			if marks(word, '"')&^escaped|backslashes&escaped != 0 {
-				break
-			}
-			carried = backslashes >> 56
-		}
-		if carried != 0 {
-			at++
-		}
-		for end := min(at+8, len(v)); at < end; at++ {
+		at = skipPlainText(v, at)
+		for end := min(at+16, len(v)); at < end; at++ {
 			switch v[at] {
 			case '"':
 				return at + 1
@@ -70,9 +57,25 @@ func stringEnd(v Value, at int) int {
 	return len(v)
 }
 
-// marks has the top bit set in each byte of a word that equals b.
-func marks(word uint64, b byte) uint64 {
-	const ones, low = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
-	word ^= ones * uint64(b)
-	return ^(word&low + low | word | low)
+// skipPlainText skips the content of a string eight bytes at a time. It stops before a word that has a control
+// character, the closing quote, or an escape other than \" and \n, which are common in JSON within JSON.
+// Like at, the offset that it returns is never inside an escape.
+func skipPlainText(data []byte, at int) int {
+	const ones, low, top = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f, 0x8080808080808080
+	carried := uint64(0x80) // noBackslash, for the last byte of the word before
+	for ; at+8 <= len(data); at += 8 {
+		// Each of these masks has the top bit set in the bytes that its name describes.
+		word := binary.LittleEndian.Uint64(data[at : at+8])
+		seven := word & low
+		noBackslash, noQuote, noN := ((seven^ones*'\\')+low)|word, ((seven^ones*'"')+low)|word, ((seven^ones*'n')+low)|word
+		noControl, unescaped := (seven+ones*(0x80-' '))|word, noBackslash<<8|carried
+		if (unescaped&noQuote|^(unescaped|noQuote&noN))&noControl&top != top {
+			break
+		}
+		carried = noBackslash >> 56
+	}
+	if carried&0x80 == 0 {
+		at--
+	}
+	return at
 }
