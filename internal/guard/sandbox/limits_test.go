@@ -29,6 +29,9 @@ func wantStopped(t *testing.T, e *sandbox.Engine, want string, snippets map[stri
 }
 
 func TestOwnTime(t *testing.T) {
+	if testing.Short() {
+		t.Skip("each case runs until its time limit")
+	}
 	wantStopped(t, newEngine(t, sandbox.Limits{OwnTime: 300 * time.Millisecond}), overTime, map[string]string{
 		"loop":          `while (true) {}`,
 		"caught loop":   `for (;;) try { for (;;) {} } catch {} finally { continue }`,
@@ -52,6 +55,9 @@ func TestOwnTime(t *testing.T) {
 }
 
 func TestMemory(t *testing.T) {
+	if testing.Short() {
+		t.Skip("each case fills a heap")
+	}
 	e := newEngine(t, sandbox.Limits{Memory: 8 << 20})
 	wantStopped(t, e, overMemory, map[string]string{
 		"array":    `const a = []; for (;;) a.push(a.length)`,
@@ -70,6 +76,9 @@ func TestMemory(t *testing.T) {
 }
 
 func TestDepth(t *testing.T) {
+	if testing.Short() {
+		t.Skip("some cases take seconds to get deep enough")
+	}
 	// Some take seconds to get that deep, so on a busy machine the time limit would come first.
 	wantStopped(t, newEngine(t, sandbox.Limits{OwnTime: 5 * time.Minute}), "RangeError: …", map[string]string{
 		"recursion":    `const f = () => f() + 1; f()`,

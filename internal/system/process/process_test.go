@@ -89,6 +89,9 @@ func TestStopEndsTheTree(t *testing.T) {
 		{"other session, orphaned by the stop", "pid detach:catch,pid,hang echo", 2, "exit status 0", ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
+			if testing.Short() && strings.Contains(c.script, "catch") {
+				t.Skip("a process that catches SIGTERM may use up the grace period")
+			}
 			t.Parallel()
 			p := start(t, playing(c.script))
 			pids := readPIDs(t, p, c.processes)
