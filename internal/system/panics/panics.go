@@ -11,21 +11,21 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Recover, when deferred, stops a panic and sets *err.
+// Recover stops a panic and sets *err. It must be deferred.
 func Recover(err *error) {
 	if value := recover(); value != nil {
 		*err = report(value)
 	}
 }
 
-// Handle, when deferred, stops a panic and passes its error to fail.
+// Handle stops a panic and passes its error to fail. It must be deferred.
 func Handle(fail func(err error)) {
 	if value := recover(); value != nil {
 		fail(report(value))
 	}
 }
 
-// Log, when deferred, stops a panic in background work that nobody waits for.
+// Log stops a panic in background work that nobody waits for. It must be deferred.
 func Log() {
 	if value := recover(); value != nil {
 		_ = report(value)
