@@ -49,7 +49,7 @@ func (a *app) up(ctx context.Context, portText string, open bool) error {
 	if err := os.Setenv(portVariable, strconv.Itoa(port)); err != nil { // for the daemon to inherit
 		return err
 	}
-	status, err := a.daemon.Start(ctx)
+	status, err := a.daemon.Up(ctx)
 	if err != nil {
 		return err
 	}

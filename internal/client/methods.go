@@ -31,6 +31,11 @@ func (c *Client) Start(ctx context.Context) (api.Status, error) {
 	return request[api.Status](ctx, c, c.starting, http.MethodGet, "/status", nil)
 }
 
+// Up is [Client.Start], and also has the daemon remember this process's variables for agents that have none.
+func (c *Client) Up(ctx context.Context) (api.Status, error) {
+	return request[api.Status](ctx, c, c.starting, http.MethodGet, "/status?remember-variables", nil)
+}
+
 // Stop returns when the daemon has ended, and says whether it was running.
 func (c *Client) Stop(ctx context.Context) (wasRunning bool, err error) {
 	response, err := c.send(ctx, c.asking, http.MethodPost, api.Prefix+"/stop", nil, nil)

@@ -18,8 +18,8 @@ const StreamProtocol = "mcp-stream"
 
 func (a *API) agentRoutes() []route {
 	return []route{
-		{pattern: "/mcp", handle: a.serveMCP, access: agents},
-		{pattern: "/mcp/{name}", handle: a.serveMCP, access: agents},
+		{pattern: "/mcp", handle: a.serveMCP, access: agents, usesUpstreams: true},
+		{pattern: "/mcp/{name}", handle: a.serveMCP, access: agents, usesUpstreams: true},
 	}
 }
 

@@ -100,6 +100,8 @@ type route struct {
 	where   install
 	// change names what it does to the configuration, if anything.
 	change string
+	// usesUpstreams has the variables of the user's process remembered, for callers that have none.
+	usesUpstreams bool
 }
 
 func (a *API) routes() []route {

@@ -10,7 +10,7 @@ const ChatPrefix = "/v1/"
 
 func (a *API) chatRoutes() []route {
 	return []route{
-		{pattern: "POST " + ChatPrefix + "chat/completions", handle: a.complete, access: agents},
+		{pattern: "POST " + ChatPrefix + "chat/completions", handle: a.complete, access: agents, usesUpstreams: true},
 		{pattern: "GET " + ChatPrefix + "models", handle: a.models, access: agents},
 		{pattern: "GET " + ChatPrefix + "models/{model}", handle: a.model, access: agents},
 	}

@@ -63,6 +63,9 @@ type Standing struct {
 }
 
 func (a *API) status(x exchange) (any, error) {
+	if x.URL.Query().Has("remember-variables") { // which `toolwell up` asks for
+		a.Admin.Integrations.RememberVariables(x.caller)
+	}
 	integrations, tools := a.Admin.Integrations.List(x.caller), 0
 	for _, in := range integrations {
 		tools += in.Tools

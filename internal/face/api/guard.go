@@ -38,7 +38,7 @@ func (h *Host) admit(to route, x exchange) {
 		return
 	}
 	if err == nil {
-		x.caller, err = a.callerOf(x, pass)
+		x.caller, err = callerOf(x, pass)
 	}
 	switch {
 	case err != nil:
@@ -53,6 +53,9 @@ func (h *Host) admit(to route, x exchange) {
 	if err != nil {
 		fail(x.w, x.Request, err)
 		return
+	}
+	if to.usesUpstreams {
+		a.Admin.Integrations.RememberVariables(x.caller)
 	}
 	if !x.local {
 		defer a.watch(&x, pass)()
@@ -89,14 +92,11 @@ func (h *Host) identify(x exchange) (_ *API, pass identity.Pass, err error) {
 	return a, pass, err
 }
 
-func (a *API) callerOf(x exchange, p identity.Pass) (caller *tool.Caller, err error) {
+func callerOf(x exchange, p identity.Pass) (caller *tool.Caller, err error) {
 	process := x.Header.Get(HeaderProcess)
 	if described, _ := base64.StdEncoding.DecodeString(process); x.local && len(described) > 0 {
 		parts := strings.Split(string(described), "\x00")
-		if caller, err = tool.ProcessCaller(p.Principal, parts[0], parts[1:]); err == nil {
-			a.Admin.Integrations.RememberVariables(caller)
-		}
-		return caller, err
+		return tool.ProcessCaller(p.Principal, parts[0], parts[1:])
 	}
 	caller = &tool.Caller{Principal: p.Principal, Face: tool.FaceAPI}
 	if process != "" {

@@ -21,8 +21,8 @@ func (a *API) toolRoutes() []route {
 		{pattern: "POST " + Prefix + "/policy/unblock-matching", handle: a.blockMatching(false), change: "unblock"},
 		{pattern: "GET " + Prefix + "/tools/{path...}", handle: a.describe, access: agents},
 		{pattern: "GET " + Prefix + "/search", handle: a.search, access: agents},
-		{pattern: "POST " + Prefix + "/call", handle: a.call, access: agents},
-		{pattern: "POST " + Prefix + "/execute", handle: prepaid(a.execute), access: agents},
+		{pattern: "POST " + Prefix + "/call", handle: a.call, access: agents, usesUpstreams: true},
+		{pattern: "POST " + Prefix + "/execute", handle: prepaid(a.execute), access: agents, usesUpstreams: true},
 	}
 }
 

@@ -54,6 +54,7 @@ func (a *Integrations) Add(ctx context.Context, caller *tool.Caller, definition 
 	}); err != nil {
 		return apitypes.Integration{}, err
 	}
+	a.pool.RememberVariables(caller)
 	a.workspace.RecordContact(name, "")
 	status, err := a.Status(caller, name)
 	noteFailure(&status, failure)

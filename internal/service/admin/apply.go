@@ -53,6 +53,9 @@ func (a *Manifests) Apply(ctx context.Context, caller *tool.Caller, files []mani
 	} else if err != nil {
 		return nil, err
 	}
+	if slices.ContainsFunc(resources, func(r manifest.Resource) bool { return r.LLMClient != nil && r.LLMClient.Provider == llm.OpenAI }) {
+		a.pool.RememberOpenAI(caller)
+	}
 	a.integrations.listApplied(ctx, caller, applied)
 	return applied, nil
 }

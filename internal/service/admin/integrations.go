@@ -39,6 +39,7 @@ func (a *Integrations) Sync(ctx context.Context, caller *tool.Caller, name strin
 	if err != nil {
 		return apitypes.Integration{}, err
 	}
+	a.pool.RememberVariablesOf(in, caller)
 	a.pool.ClearFailures(name)
 	_, failure := a.pool.List(ctx, in, caller)
 	status, err := a.Status(caller, name)

@@ -93,6 +93,7 @@ func (a *SignIns) Begin(ctx context.Context, caller *tool.Caller, name, redirect
 	if err != nil {
 		return apitypes.Login{}, about(name, err)
 	}
+	a.pool.RememberVariablesOf(in, caller) // the browser's redirect brings none
 	login, err := client.Login(ctx, redirectURI)
 	if err != nil {
 		return apitypes.Login{}, about(name, err)

@@ -11,16 +11,26 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Variables remembers, in memory alone, the last value seen of each variable that is in use.
+// Variables finds the values of variables for a caller: its own, else the last that were remembered,
+// else this program's. What is remembered stays in memory.
 type Variables struct {
-	// Closed has every variable unset, as a team server must: its own are none of its users' business.
-	Closed   bool
-	lastSeen sync.Map
-	lastSets sync.Map
+	// Closed leaves every variable unset, as a team server must: its environment is not its users'.
+	Closed bool
+
+	values sync.Map // of string, by name
+	groups sync.Map // of []string, by the group's first name
 }
 
-// Resolve gives the values of the named variables for a process: its own, or else the last seen,
-// or else this program's. Those that are unset everywhere are left out.
+// Remember keeps a process's values of the named variables, for callers that have none.
+func (v *Variables) Remember(names []string, own map[string]string) {
+	for _, name := range names {
+		if own[name] != "" {
+			v.values.Store(name, own[name])
+		}
+	}
+}
+
+// Resolve gives the values of the named variables. A variable that is unset everywhere is left out.
 func (v *Variables) Resolve(names []string, own map[string]string) map[string]string {
 	if len(names) == 0 || v.Closed {
 		return nil
@@ -29,8 +39,7 @@ func (v *Variables) Resolve(names []string, own map[string]string) map[string]st
 	for _, name := range names {
 		if value := own[name]; value != "" {
 			values[name] = value
-			v.lastSeen.Store(name, value)
-		} else if value, ok := v.lastSeen.Load(name); ok {
+		} else if value, ok := v.values.Load(name); ok {
 			values[name] = value.(string)
 		} else if value, ok := os.LookupEnv(name); ok {
 			values[name] = value
@@ -41,27 +50,35 @@ func (v *Variables) Resolve(names []string, own map[string]string) map[string]st
 	return values
 }
 
-// ResolveTogether is [Variables.Resolve] for variables whose values must all come from one process,
+// RememberGroup is [Variables.Remember] for variables whose values must all come from one process,
 // such as a key and the URL that it is for.
-func (v *Variables) ResolveTogether(names []string, own map[string]string) []string {
-	values := make([]string, len(names))
-	from := func(lookup func(string) string) (found bool) {
-		for i, name := range names {
-			values[i] = lookup(name)
-			found = found || values[i] != ""
-		}
-		return found
+func (v *Variables) RememberGroup(names []string, own map[string]string) {
+	if values, found := group(names, func(name string) string { return own[name] }); found {
+		v.groups.Store(names[0], values)
 	}
+}
+
+// ResolveGroup is [Variables.Resolve] for such a group.
+func (v *Variables) ResolveGroup(names []string, own map[string]string) []string {
 	if v.Closed {
-		return values
-	} else if from(func(name string) string { return own[name] }) {
-		v.lastSets.Store(names[0], values)
-	} else if last, ok := v.lastSets.Load(names[0]); ok {
-		return last.([]string)
-	} else {
-		from(os.Getenv)
+		return make([]string, len(names))
 	}
+	if values, found := group(names, func(name string) string { return own[name] }); found {
+		return values
+	}
+	if remembered, ok := v.groups.Load(names[0]); ok {
+		return remembered.([]string)
+	}
+	values, _ := group(names, os.Getenv)
 	return values
+}
+
+func group(names []string, lookup func(string) string) (values []string, found bool) {
+	for _, name := range names {
+		values = append(values, lookup(name))
+		found = found || lookup(name) != ""
+	}
+	return values, found
 }
 
 // Named returns the variables and the stored secrets that an endpoint refers to, sorted.

@@ -4,7 +4,6 @@ import (
 	"maps"
 
 	"github.com/toolwell/toolwell/internal/format/config"
-	"github.com/toolwell/toolwell/internal/protocol/llm"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/state/credential"
@@ -76,23 +75,4 @@ func (p *Pool) secretsOf(in *catalog.Integration) (values map[string]string) {
 func (p *Pool) Expand(in *catalog.Integration, caller *tool.Caller) (tool.Endpoint, error) {
 	_, values := p.keyOf(in, caller)
 	return credential.Expand(in.Endpoint, values)
-}
-
-// RememberVariables keeps a process's values of the variables in use, for callers that have none.
-func (p *Pool) RememberVariables(caller *tool.Caller) {
-	p.OpenAI(caller)
-	for _, in := range p.options.Live.Load().Integrations {
-		p.variables.Resolve(in.Variables, caller.Env)
-	}
-}
-
-var openAIVariables = []string{"OPENAI_API_KEY", "OPENAI_BASE_URL"}
-
-// OpenAI returns the key and the base URL of that provider, as a caller's variables have them.
-func (p *Pool) OpenAI(caller *tool.Caller) (key, baseURL string) {
-	values := p.variables.ResolveTogether(openAIVariables, caller.Env)
-	if values[0] != "" {
-		p.options.Redactor.Keep(llm.OpenAI, values[0])
-	}
-	return values[0], values[1]
 }
