@@ -29,7 +29,7 @@ var attempts = map[string]attempt{
 	"POST /v1/chat/completions": {opens: "agents", body: promptOf("theirs", false, "")},
 	"GET /v1/models":            {opens: "agents"}, "GET /v1/models/{model}": {opens: "agents"},
 	"GET /tools/{path...}": {opens: "agents"},
-	"GET /search":          {opens: "agents", query: "query=theirs"},
+	"GET /search":          {opens: "agents", query: "q=note"},
 	"POST /call":           {opens: "agents", body: `{"tool":"output_read","arguments":{"id":"{output}"}}`},
 	"POST /execute":        {opens: "agents", body: snippet(`return Promise.allSettled([tools.theirs_note(), tools.output_get({id: "{output}"}), tools.describe.integration({name: "theirs"})])`)},
 	"POST /playground":     {opens: "agents", body: snippet(`return tools.search({query: "note"})`)},
@@ -124,7 +124,7 @@ func TestNoRouteGivesAWorkspaceAnythingOfAnothers(t *testing.T) {
 	theirs.piping(providerKey).ok("secret", "set", "theirs")
 	theirs.piping("its-value").ok("secret", "set", marker)
 	model.will(marker)
-	const prompt = "config: {prompt: {provider: p, defaultModel: m}}"
+	const prompt = "config: {prompt: {provider: p, defaultModel: m}}; mcpClients: [theirs]"
 	theirs.apply(ownManifest("Provider", "p", `{baseUrl: "`+model.url+`", secret: theirs}`), llmClient("theirs", prompt), llmClient(marker, prompt))
 	theirs.ok("call", marker+"_pid")
 	output := parse(t, theirs.ok("call", "theirs_echo", `{"text":"`+strings.Repeat(marker, 3000)+`"}`)).Get("source.id").Str
@@ -144,12 +144,20 @@ func TestNoRouteGivesAWorkspaceAnythingOfAnothers(t *testing.T) {
 	ours.opensOnly(ours.token, "", http.StatusForbidden, "", "members", "agents")
 	ours.opensOnly(ours.enrol("worker", "member").token, "", http.StatusForbidden, "members", "agents")
 	ours.opensOnly(strings.Replace(ours.token, "ours", "theirs", 1), "", http.StatusUnauthorized)
-	agent := ours.stdio(legacy, "mcp --mode discover")
-	for name, arguments := range map[string]string{
-		"mcp_list_servers": `{"query":"note"}`, "mcp_list_tools": `{"server":"theirs"}`, "mcp_execute_tool": `{"server":"theirs","tool":"note"}`, "theirs_note": `{}`,
+	probes := map[string]string{
+		"mcp_list_servers": `{"query":"note"}`, "mcp_list_tools": `{"server_id":"theirs"}`,
+		"mcp_execute_tool": `{"server_id":"theirs","tool_name":"echo","arguments":{"text":"hello"}}`, "theirs_echo": `{"text":"hello"}`,
 		"output_read": `{"id":"` + output + `"}`, "output_find": `{"id":"` + output + `","query":"class"}`, "output_shape": `{"id":"` + output + `","limit":1}`,
-	} {
-		lacks(t, agent.request("tools/call", toolCall(name, arguments)).Raw, marker)
+	}
+	reveals := func(agent *wire, name string) bool {
+		reply := agent.request("tools/call", toolCall(name, probes[name])).Raw
+		return strings.Contains(reply, marker) || strings.Contains(reply, "hello")
+	}
+	agent := ours.stdio(legacy, "mcp --mode discover")
+	for name := range probes {
+		if reveals(agent, name) {
+			t.Errorf("%s reaches another workspace", name)
+		}
 	}
 	equal(t, heard.count("call"), calls)
 	equal(t, state(), before)
@@ -163,4 +171,10 @@ func TestNoRouteGivesAWorkspaceAnythingOfAnothers(t *testing.T) {
 		}
 	}, ids...)
 	contains(t, strings.Join(revealing, ","), "/mcp,", "/mcp/{name}", "POST /call", "POST /execute", "GET /search", "GET /integrations,", "POST /v1/chat/completions", "GET /v1/models")
+	agent = owner.stdio(legacy, "mcp --mode discover")
+	for name := range probes {
+		if !reveals(agent, name) {
+			t.Errorf("%s finds nothing for the owner either, so it proves nothing", name)
+		}
+	}
 }

@@ -282,3 +282,29 @@ func pemOf(t *testing.T, pair tls.Certificate) (certificate, key string) {
 	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Certificate[0]})),
 		string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}))
 }
+
+func TestATokenForSomeIntegrationsUsesOnlyTheirLLMClients(t *testing.T) {
+	u, model := withModel(newUser(t))
+	m := newTeam(u)
+	operator := m.at(m.replica(loopback), operatorToken)
+	operator.addRemote("f")
+	operator.addRemote("g")
+	operator.piping(providerKey).ok("secret", "set", "key")
+	const prompt = "config: {prompt: {provider: p, defaultModel: m}}"
+	operator.apply(ownManifest("Provider", "p", `{baseUrl: "`+model.url+`", secret: key}`),
+		llmClient("both", prompt+"; mcpClients: [f, g]"), llmClient("other", prompt+"; mcpClients: [g]"), llmClient("plain", prompt))
+	model.will("Hello.")
+
+	limited := operator.enrol("worker", "member", "--integration", "f")
+	_, listed := limited.rest(limited.server, limited.token, "GET", "/v1/models", "")
+	equal(t, parse(t, listed).Get("data.#.id").Raw, `["both"]`)
+	for _, name := range []string{"other", "plain"} {
+		contains(t, limited.fails(1, "chat", name, "Hi"), "unknown LLMClient")
+		status, _ := limited.rest(limited.server, limited.token, "GET", "/v1/models/"+name, "")
+		equal(t, status, http.StatusNotFound)
+	}
+	equal(t, model.heard().Raw, "[]")
+	equal(t, limited.ok("chat", "both", "Hi"), "Hello.")
+	lacks(t, model.heard().Get("0.tools.#.function.name").Raw, "mcp2_")
+	equal(t, operator.enrol("other", "member").ok("chat", "plain", "Hi"), "Hello.")
+}

@@ -24,15 +24,15 @@ func (a *API) complete(x exchange) (any, error) {
 	return nil, chat.Complete(x.Context(), x.w, a.Assistant, a.Snippets, *x.caller, request)
 }
 
-func (a *API) models(exchange) (any, error) {
+func (a *API) models(x exchange) (any, error) {
 	var models []chat.Model
-	for _, client := range a.Assistant.LLMClients() {
+	for _, client := range a.Assistant.LLMClients(x.caller) {
 		models = append(models, chat.ModelOf(client))
 	}
 	return map[string]any{"object": "list", "data": models}, nil
 }
 
 func (a *API) model(x exchange) (any, error) {
-	client, err := a.Assistant.LLMClient(x.PathValue("model"))
+	client, err := a.Assistant.LLMClient(x.caller, x.PathValue("model"))
 	return chat.ModelOf(client), err
 }

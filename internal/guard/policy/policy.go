@@ -63,6 +63,13 @@ func Decide(caller *tool.Caller, in *tool.Integration, t *tool.Tool, state ToolS
 	return Verdict{Exposed: true}
 }
 
+// MayPrompt reports whether a caller may use an LLMClient that has some integrations. A prompt spends the
+// provider's key, so a token that is limited to some integrations may use only an LLMClient that has one of them.
+func MayPrompt(caller *tool.Caller, integrations []string) bool {
+	inScope := func(name string) bool { return slices.Contains(caller.Scope, name) }
+	return caller.Role != "" && (caller.Scope == nil || slices.ContainsFunc(integrations, inScope))
+}
+
 // AdviceToAgent ends a refusal, so that a model does not look for another way.
 const AdviceToAgent = ". Do not work around this; tell the user"
 

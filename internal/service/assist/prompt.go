@@ -3,17 +3,14 @@ package assist
 import (
 	"cmp"
 	"context"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/toolwell/toolwell/internal/format/manifest"
 	"github.com/toolwell/toolwell/internal/protocol/llm"
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
-	"github.com/toolwell/toolwell/internal/search"
 	"github.com/toolwell/toolwell/internal/service/gateway"
 	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/store"
@@ -21,22 +18,6 @@ import (
 )
 
 const openAIURL = "https://api.openai.com/v1"
-
-// LLMClients returns them all, by name.
-func (a *Assistant) LLMClients() []llm.Client {
-	return slices.SortedFunc(maps.Values(a.Live.Load().LLMClients), func(a, b llm.Client) int { return cmp.Compare(a.Name, b.Name) })
-}
-
-// LLMClient finds one by name.
-func (a *Assistant) LLMClient(name string) (llm.Client, error) {
-	all := a.Live.Load().LLMClients
-	for _, spelling := range []string{name, manifest.SnakeCase(name)} {
-		if client, known := all[spelling]; known {
-			return client, nil
-		}
-	}
-	return llm.Client{}, tool.NoSuch("LLMClient", name, search.Nearest(name, maps.Keys(all), 3), "the model names one, and `toolwell get llmclients` shows them all")
-}
 
 // Prompt is an LLMClient, readied for one prompt.
 type Prompt struct {
@@ -64,7 +45,7 @@ type Server struct {
 
 // Prompt finds an LLMClient, and makes sure of the catalogs of its integrations.
 func (a *Assistant) Prompt(ctx context.Context, caller tool.Caller, name string) (*Prompt, error) {
-	client, err := a.LLMClient(name)
+	client, err := a.LLMClient(&caller, name)
 	if err != nil {
 		return nil, err
 	}
