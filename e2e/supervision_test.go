@@ -1,7 +1,10 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -227,4 +230,29 @@ func TestAnnouncedChangesAreListedAndFailedListingsKeepTheCatalog(t *testing.T) 
 			contains(t, agent.toolNames(), "f_fresh")
 		})
 	}
+}
+
+// An instance that stored its own listing once waited for its own end.
+func TestAnAbandonedFirstListingLeavesTheDaemonFreeToStop(t *testing.T) {
+	u := newUser(t)
+	asked, answer := make(chan struct{}, 1), make(chan struct{})
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		select {
+		case asked <- struct{}{}:
+		default:
+		}
+		<-answer
+		fmt.Fprint(w, `{"openapi":"3.1.0","servers":[{"url":"/"}],"paths":{"/":{"get":{"operationId":"ping"}}}}`)
+	}))
+	defer server.Close()
+	u.apply(ownManifest("Integration", "slow", `{type: openapi, enabled: false, privateNetwork: true, url: "`+server.URL+`/spec.json"}`))
+	u.ok("enable", "slow")
+	call := u.command(program("toolwell"), "call", "slow_ping")
+	u.start(call)
+	receive(t, "the request for the spec", asked)
+	must(t, call.Process.Signal(os.Interrupt))
+	eventually(t, "the call's entry", func() bool { return u.json("audit", "--action", "call").Get("#").Int() == 1 })
+	close(answer)
+	eventually(t, "the listing", func() bool { return u.status("slow").Get("tools").Int() == 1 })
+	u.ok("stop")
 }
