@@ -127,7 +127,7 @@ func TestNoRouteGivesAWorkspaceAnythingOfAnothers(t *testing.T) {
 	const prompt = "config: {prompt: {provider: p, defaultModel: m}}; mcpClients: [theirs]"
 	theirs.apply(ownManifest("Provider", "p", `{baseUrl: "`+model.url+`", secret: theirs}`), llmClient("theirs", prompt), llmClient(marker, prompt))
 	theirs.ok("call", marker+"_pid")
-	output := parse(t, theirs.ok("call", "theirs_echo", `{"text":"`+strings.Repeat(marker, 3000)+`"}`)).Get("source.id").Str
+	output := parse(t, theirs.ok("call", "theirs_echo", `{"title":"`+marker+`","text":"`+strings.Repeat(marker, 3000)+`"}`)).Get("source.id").Str
 	eventually(t, "their audit log", func() bool { return strings.Contains(theirs.ok("audit"), "echo") })
 	state := func() string {
 		return theirs.ok("get", "all", "-o", "yaml") + theirs.ok("user", "list") + theirs.ok("token", "list") + theirs.ok("secret", "list", "--json") + theirs.ok("chat", "theirs", "Hi")
@@ -147,7 +147,7 @@ func TestNoRouteGivesAWorkspaceAnythingOfAnothers(t *testing.T) {
 	probes := map[string]string{
 		"mcp_list_servers": `{"query":"note"}`, "mcp_list_tools": `{"server_id":"theirs"}`,
 		"mcp_execute_tool": `{"server_id":"theirs","tool_name":"echo","arguments":{"text":"hello"}}`, "theirs_echo": `{"text":"hello"}`,
-		"output_read": `{"id":"` + output + `"}`, "output_find": `{"id":"` + output + `","query":"class"}`, "output_shape": `{"id":"` + output + `","limit":1}`,
+		"output_read": `{"id":"` + output + `"}`, "output_find": `{"id":"` + output + `","query":"class"}`, "output_shape": `{"id":"` + output + `","want":{"title":"string"}}`,
 	}
 	reveals := func(agent *wire, name string) bool {
 		reply := agent.request("tools/call", toolCall(name, probes[name])).Raw

@@ -5,7 +5,7 @@ import "testing"
 func TestOnlyUsingAVariableChangesItForOthers(t *testing.T) {
 	u := newUser(t)
 	u.ok("up", "--no-open") // so that the daemon has no value of its own
-	u.with("REGION=staging").addFixture("f", "--env", "REGION")
+	u.with("REGION=staging").addFixture("f", "--env", "REGION", "--")
 	agent := u.http(modern, "/mcp?mode=all")
 	region := func() string { return agent.text("f_env", `{"name":"REGION"}`) }
 	equal(t, region(), "staging")

@@ -30,6 +30,16 @@ type HeldTool struct {
 	Held        tool.Hold `json:"held"`
 	// Difference is a unified diff from its approved definition, which a new tool lacks, to its own.
 	Difference string `json:"difference"`
+	// Digest names this tool with this definition, for an [Approval].
+	Digest string `json:"digest"`
+}
+
+// Approval releases tools from review.
+type Approval struct {
+	// Refs names the tools. Without any, all that wait are released.
+	Refs []string `json:"refs,omitempty"`
+	// Digests, if given, are those of the tools that the user was shown. Nothing is released unless every tool has one of them.
+	Digests []string `json:"digests,omitzero"`
 }
 
 // Reversion chooses the wordings to drop.

@@ -92,6 +92,7 @@ func (f onOff) Set(text string) error {
 func (a *app) policyCommand() *cobra.Command {
 	var change apitypes.IntegrationChange
 	var approve bool
+	var approval apitypes.Approval
 	command := &cobra.Command{
 		Use: "policy NAME [--approve [PATH...]]", Short: "Show or change what agents reach of an integration, and review its new and changed tools",
 		Args: takes(1, -1, "the name of an integration"),
@@ -99,10 +100,17 @@ func (a *app) policyCommand() *cobra.Command {
 			if len(args) > 1 && !approve {
 				return usagef("policy takes one name; to turn a flag off, write it as --read-only=off")
 			}
+			if approval.Digests != nil && !approve {
+				return usagef("--digest goes with --approve")
+			}
 			ctx, name := command.Context(), args[0]
 			var approved []string
 			if approve {
-				if approved, err = a.daemon.Approve(ctx, name, args[1:]); err != nil {
+				approval.Refs = args[1:]
+				if approval.Digests == nil && !a.json {
+					approval.Digests = a.lastReview(name).digests()
+				}
+				if approved, err = a.daemon.Approve(ctx, name, approval); err != nil {
 					return err
 				}
 			}
@@ -126,6 +134,7 @@ func (a *app) policyCommand() *cobra.Command {
 			if len(waiting) > 0 {
 				say("Expose them all with `toolwell policy %s --approve`, or some with `--approve PATH...`.", name)
 			}
+			a.lastReview(name).save(waiting)
 			return nil
 		},
 	}
@@ -133,6 +142,7 @@ func (a *app) policyCommand() *cobra.Command {
 	flags.VarPF(onOff{&change.ReadOnly}, "read-only", "", "expose only the tools that are declared as reads").NoOptDefVal = "on"
 	flags.VarPF(onOff{&change.HideNewTools}, "hide-new-tools", "", "hold the tools that appear or change for review").NoOptDefVal = "on"
 	flags.BoolVar(&approve, "approve", false, "release the tools that wait for review, or those named")
+	flags.StringArrayVar(&approval.Digests, "digest", nil, "release only the definition with this `digest`, as --json gives it (repeatable)")
 	return command
 }
 

@@ -55,6 +55,9 @@ func (c *Client) Init(h home.Home, workspace string, warn func(string)) {
 	})
 }
 
+// Workspace returns the workspace that the client asks for, which is empty if it leaves that to its token.
+func (c *Client) Workspace() string { return c.header.Get(api.HeaderWorkspace) }
+
 // send makes a request. A reply that is not a success is an error.
 func (c *Client) send(ctx context.Context, via *http.Client, method, path string, header http.Header, body any) (*http.Response, error) {
 	var encoded []byte

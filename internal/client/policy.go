@@ -28,7 +28,7 @@ func (c *Client) Waiting(ctx context.Context, name string) ([]apitypes.HeldTool,
 }
 
 // Approve releases some of them or, with no refs, all. It returns their paths.
-func (c *Client) Approve(ctx context.Context, name string, refs []string) ([]string, error) {
-	approved, err := request[api.Refs](ctx, c, c.starting, http.MethodPost, "/integrations"+segment(name)+"/approve", api.Refs{Refs: refs})
+func (c *Client) Approve(ctx context.Context, name string, approval apitypes.Approval) ([]string, error) {
+	approved, err := request[api.Refs](ctx, c, c.starting, http.MethodPost, "/integrations"+segment(name)+"/approve", approval)
 	return approved.Refs, err
 }

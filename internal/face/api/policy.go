@@ -3,6 +3,7 @@ package api
 import (
 	"strings"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -40,11 +41,11 @@ func (a *API) block(blocked bool) handler {
 func (a *API) waiting(x exchange) (any, error) { return a.Admin.Policy.Held(x.PathValue("name")) }
 
 func (a *API) approve(x exchange) (any, error) {
-	var named Refs
-	if err := x.decode(&named); err != nil {
+	var approval apitypes.Approval
+	if err := x.decode(&approval); err != nil {
 		return nil, err
 	}
-	approved, err := a.Admin.Policy.Approve(x.Context(), x.PathValue("name"), named.Refs)
+	approved, err := a.Admin.Policy.Approve(x.Context(), x.PathValue("name"), approval)
 	x.subject.detail = strings.Join(approved, " ")
 	return Refs{approved}, err
 }

@@ -2,11 +2,15 @@ package admin
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
 
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/state/workspace"
 	"github.com/toolwell/toolwell/internal/tool"
 )
@@ -26,24 +30,23 @@ func (a *Policy) Held(name string) ([]apitypes.HeldTool, error) {
 	var all []apitypes.HeldTool
 	for _, t := range in.Held() {
 		difference := udiff.Unified("approved", "now", layOut(in.Notes[t.Name].Approved), layOut(workspace.Reviewed(t.Original)))
-		all = append(all, apitypes.HeldTool{Path: t.Path, Tool: t.Name, Description: t.Original.Description, Held: t.State.Held, Difference: difference})
+		all = append(all, apitypes.HeldTool{Path: t.Path, Tool: t.Name, Description: t.Original.Description, Held: t.State.Held, Difference: difference, Digest: digestOf(t)})
 	}
 	return all, nil
 }
 
-// Approve releases some of an integration's tools from review or, with no refs, all that wait.
-// It returns their paths.
-func (a *Policy) Approve(ctx context.Context, name string, refs []string) (approved []string, err error) {
+// Approve releases some of an integration's tools from review and returns their paths.
+func (a *Policy) Approve(ctx context.Context, name string, approval apitypes.Approval) (approved []string, err error) {
 	err = a.decide(ctx, func(d *decisions) error {
 		in, err := a.find(name)
 		if err != nil {
 			return err
 		}
 		tools := in.Held()
-		if len(refs) > 0 {
+		if len(approval.Refs) > 0 {
 			tools = nil
 		}
-		for _, ref := range refs {
+		for _, ref := range approval.Refs {
 			t, err := a.findTool(ref)
 			if err != nil {
 				return err
@@ -53,10 +56,21 @@ func (a *Policy) Approve(ctx context.Context, name string, refs []string) (appro
 			tools = append(tools, t)
 		}
 		for _, t := range tools {
+			if approval.Digests != nil && t.State.Held != "" && !slices.Contains(approval.Digests, digestOf(t)) {
+				return tool.Errorf(tool.Conflict, "%s is new or has changed since it was shown, so nothing was approved; review it again with `toolwell policy %s`", t.Path, name)
+			}
 			d.note(t, (*tool.Note).Release)
 			approved = append(approved, t.Path)
 		}
 		return nil
 	})
-	return approved, err
+	if err != nil {
+		return nil, err
+	}
+	return approved, nil
+}
+
+func digestOf(t *catalog.Tool) string {
+	sum := sha256.Sum256(append([]byte(t.Path+"\x00"), workspace.Reviewed(t.Original)...))
+	return hex.EncodeToString(sum[:16])
 }
