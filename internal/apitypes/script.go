@@ -12,6 +12,9 @@ type Script struct {
 	Full bool `json:"full,omitzero"`
 }
 
+// DecisiveKeys implements [tool.Decisive].
+func (Script) DecisiveKeys() []string { return []string{"steps"} }
+
 // ScriptReport tells of each step that had its turn.
 type ScriptReport struct {
 	Steps []StepReport `json:"steps"`

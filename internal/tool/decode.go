@@ -9,6 +9,21 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
+// Decisive is a request that says what to run.
+type Decisive interface {
+	// DecisiveKeys are the keys that name a tool, its arguments or code.
+	DecisiveKeys() []string
+}
+
+// CheckUnambiguous refuses an object that has one of some keys twice, or in another letter case. A client,
+// a proxy or an upstream could then read another call in it than the one that is decided on.
+func CheckUnambiguous(object rawjson.Object, keys ...string) error {
+	if key := object.Ambiguous(keys...); key != "" {
+		return Errorf(Invalid, "the key %q is there twice, or in another letter case, so nothing was run; give it once, spelled exactly so", key)
+	}
+	return nil
+}
+
 // Decode reads the arguments of one of Toolwell's own tools or routes into a struct. Absent ones
 // leave it as it is, and an error names the argument at fault.
 func Decode(arguments rawjson.Value, into any) error {
@@ -17,6 +32,9 @@ func Decode(arguments rawjson.Value, into any) error {
 	}
 	err := rawjson.Unmarshal(arguments, into)
 	if err == nil {
+		if request, ok := into.(Decisive); ok {
+			return CheckUnambiguous(rawjson.Members(arguments), request.DecisiveKeys()...)
+		}
 		return nil
 	}
 	wrong, ok := errors.AsType[*json.SemanticError](err)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/service/identity"
+	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -161,10 +162,17 @@ func (x exchange) endless() (context.Context, func()) {
 }
 
 func (a *API) serve(to route, x exchange) {
-	began := time.Now()
-	body, err := to.handle(x)
+	var body any
+	handle := func() (err error) {
+		defer panics.Recover(&err)
+		body, err = to.handle(x)
+		return err
+	}
+	var err error
 	if to.change != "" {
-		a.recordChange(x, began, to.change, cmp.Or(err, x.subject.failure))
+		err = a.change(x, to.change, handle)
+	} else {
+		err = handle()
 	}
 	if err != nil {
 		fail(x.w, x.Request, err)

@@ -104,11 +104,17 @@ type Call struct {
 	Full bool `json:"full,omitzero"`
 }
 
+// DecisiveKeys implements [tool.Decisive].
+func (Call) DecisiveKeys() []string { return []string{"tool", "arguments"} }
+
 // Snippet asks for code to be run.
 type Snippet struct {
 	Code string `json:"code"`
 	Full bool   `json:"full,omitzero"`
 }
+
+// DecisiveKeys implements [tool.Decisive].
+func (Snippet) DecisiveKeys() []string { return []string{"code"} }
 
 func (a *API) call(x exchange) (any, error) {
 	var call Call

@@ -35,6 +35,9 @@ type step struct {
 
 var stepFields = []string{"id", "server", "tool", "arguments", "continueOnError", "want", "where", "limit"}
 
+// DecisiveKeys implements [tool.Decisive].
+func (*step) DecisiveKeys() []string { return []string{"server", "tool", "arguments"} }
+
 func (s *step) toolName() string {
 	if s.Server == "" {
 		return s.Tool

@@ -1,0 +1,21 @@
+package rawjson
+
+import "strings"
+
+// Ambiguous returns the first of some names that the object has twice, or in another letter case, or "".
+// Readers differ on such an object: one takes the first member and another the last, and some ignore case.
+func (o Object) Ambiguous(names ...string) string {
+	for _, name := range names {
+		seen := false
+		for _, member := range o {
+			if !strings.EqualFold(member.Name, name) {
+				continue
+			}
+			if seen || member.Name != name {
+				return name
+			}
+			seen = true
+		}
+	}
+	return ""
+}
