@@ -5,6 +5,7 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -111,5 +112,38 @@ func TestOnlyEgressMakesHTTPClients(t *testing.T) {
 func TestNoTemplateIsLinked(t *testing.T) {
 	if strings.Contains(readFile(program("toolwell")), "text/template.(*state).evalField") {
 		t.Error("the binary executes a template; `go build -ldflags=-dumpdep` shows what does")
+	}
+}
+
+// linked lists every package that some of ours import, directly or not.
+func linked(t *testing.T, patterns ...string) []string {
+	t.Helper()
+	list := exec.Command("go", append([]string{"list", "-deps"}, patterns...)...)
+	list.Dir = root
+	packages, err := list.Output()
+	must(t, err)
+	return strings.Fields(string(packages))
+}
+
+func TestTheClientLinksNoDatabaseAndNoSandbox(t *testing.T) {
+	client, daemon := linked(t, "./internal/client/..."), linked(t, "./internal/daemon")
+	for _, module := range []string{"github.com/jackc/pgx", "modernc.org/sqlite", "github.com/riverqueue/river", "github.com/pressly/goose", "github.com/tetratelabs/wazero"} {
+		isPart := func(pkg string) bool { return among([]string{module}, pkg) }
+		if slices.ContainsFunc(client, isPart) {
+			t.Errorf("the client links %s", module)
+		}
+		if !slices.ContainsFunc(daemon, isPart) {
+			t.Errorf("the daemon does not link %s either, so this list is out of date", module)
+		}
+	}
+}
+
+func TestTheAPITypesAreALeaf(t *testing.T) {
+	vocabulary := linked(t, "./internal/tool", "./internal/rawjson")
+	for _, pkg := range linked(t, "./internal/apitypes") {
+		host, _, _ := strings.Cut(pkg, "/")
+		if isStandard := !strings.Contains(host, "."); !isStandard && pkg != internal+"apitypes" && !slices.Contains(vocabulary, pkg) {
+			t.Errorf("apitypes links %s", pkg)
+		}
 	}
 }

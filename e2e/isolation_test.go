@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/face/api"
 )
 
@@ -79,7 +80,7 @@ func (u *user) walk(token, query string, check func(route string, a attempt, sta
 	fill := strings.NewReplacer(append(theirs, "{$}", "", "{kind}", "integration", "{path...}", "theirs_note", "{resource...}", "mcp", "{file}", "app.js",
 		"{name}", "theirs", "{resource}", "theirs", "{secret}", "theirs", "{user}", "theirs", "{workspace}", "theirs", "{model}", "theirs", "{id}", "1")...)
 	for _, pattern := range api.Routes() {
-		route := strings.Replace(pattern, api.Prefix, "", 1)
+		route := strings.Replace(pattern, apitypes.Prefix, "", 1)
 		a, known := attempts[route]
 		if !known {
 			u.t.Fatalf("the route %s has no attempt", route)

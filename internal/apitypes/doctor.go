@@ -40,3 +40,9 @@ type KeyProbe struct {
 	Sealed       []byte `json:"sealed"` // an empty value
 	FromVariable bool   `json:"fromVariable"`
 }
+
+// DoctorReport is the daemon's part of `doctor`.
+type DoctorReport struct {
+	Findings []Finding `json:"findings"`
+	KeyProbe KeyProbe  `json:"keyProbe"`
+}

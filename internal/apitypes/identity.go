@@ -28,3 +28,20 @@ type UserToken struct {
 	RateLimit   int `json:"rateLimit,omitzero"`
 	DailyBudget int `json:"dailyBudget,omitzero"`
 }
+
+// Workspace is one as it is listed.
+type Workspace struct {
+	Name    string    `json:"name"`
+	Created time.Time `json:"created"`
+}
+
+// Token holds a token that opens the port.
+type Token struct {
+	Token string `json:"token"`
+}
+
+// NewToken is a token with its text, which is never given again.
+type NewToken struct {
+	UserToken
+	Token string `json:"token"`
+}

@@ -1,8 +1,6 @@
 package apitypes
 
 import (
-	"time"
-
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -77,15 +75,16 @@ type Pasted struct {
 	Warnings []string `json:"warnings,omitempty"`
 }
 
-// Login is a sign-in that has begun.
-type Login struct {
-	// Done is set if no user was needed, as with client credentials. The rest is then empty.
-	Done bool `json:"done"`
-	// URL is the page for the user to open. State names the sign-in, and comes back from that page.
-	URL         string    `json:"url,omitempty"`
-	State       string    `json:"state,omitempty"`
-	RedirectURI string    `json:"redirectUri,omitempty"`
-	ExpiresAt   time.Time `json:"expiresAt,omitzero"`
-	// ClientID is set if the app is the user's own, which must then allow RedirectURI.
-	ClientID string `json:"clientId,omitempty"`
+// AddEvent is one line of the reply to adding an integration: first its name, then what its server
+// logs, and last the integration or a failure.
+type AddEvent struct {
+	Name        string       `json:"name,omitempty"`
+	Log         string       `json:"log,omitempty"`
+	Integration *Integration `json:"integration,omitzero"`
+	Failure     *Failure     `json:"failure,omitzero"`
+}
+
+// MatchRequest asks which integrations serve them.
+type MatchRequest struct {
+	Integrations []tool.Integration `json:"integrations"`
 }

@@ -15,3 +15,17 @@ const (
 	Configured = "configured"
 	Unchanged  = "unchanged"
 )
+
+// ApplyRequest are files to apply.
+type ApplyRequest struct {
+	Files  []ManifestFile `json:"files"`
+	DryRun bool           `json:"dryRun,omitzero"`
+}
+
+// ManifestFile is the text of a manifest.
+type ManifestFile struct {
+	// Name is for messages. Relative paths in the file start from Dir.
+	Name string `json:"name"`
+	Dir  string `json:"dir,omitempty"`
+	Text string `json:"text"`
+}

@@ -42,8 +42,7 @@ type Approval struct {
 	Digests []string `json:"digests,omitzero"`
 }
 
-// Reversion chooses the wordings to drop.
-type Reversion struct {
-	Tools []string `json:"tools,omitempty"`
-	All   bool     `json:"all,omitzero"`
+// Refs names tools, and where that makes sense, rules.
+type Refs struct {
+	Refs []string `json:"refs"`
 }

@@ -15,3 +15,13 @@ const MaxSecret = 64 << 10
 
 // Everyone stands for all of a workspace's users, where a secret is shared.
 const Everyone = "*"
+
+// SecretValue is a value on its way in. No route gives one back.
+type SecretValue struct {
+	Value string `json:"value"`
+}
+
+// Sharing names who else may use a secret; "*" is everybody.
+type Sharing struct {
+	With []string `json:"with"`
+}

@@ -41,3 +41,9 @@ type Draft struct {
 	ReadOnly   bool     `json:"readOnly"`
 	Reasoning  string   `json:"reasoning,omitempty"`
 }
+
+// SuggestRequest asks which tools would do something.
+type SuggestRequest struct {
+	Request string `json:"request"`
+	Limit   int    `json:"limit,omitzero"`
+}

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/toolwell/toolwell/internal/apitypes"
-	"github.com/toolwell/toolwell/internal/face/api"
 	"github.com/toolwell/toolwell/internal/system/logbook"
 	"github.com/toolwell/toolwell/internal/tool"
 )
@@ -82,7 +81,7 @@ type slowWait struct {
 	held        []string
 }
 
-func (w *slowWait) watch(event api.AddEvent) {
+func (w *slowWait) watch(event apitypes.AddEvent) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	_, line, _ := strings.Cut(event.Log, " ") // without its time

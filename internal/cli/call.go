@@ -16,7 +16,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolwell/toolwell/internal/face/api"
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/payload/shape"
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
@@ -68,7 +68,7 @@ func (a *app) callCommand() *cobra.Command {
 				return usageError{err}
 			}
 			shaped := cut != shaping{}
-			outcome, err := a.daemon.Call(command.Context(), api.Call{
+			outcome, err := a.daemon.Call(command.Context(), apitypes.CallRequest{
 				Tool: args[0], Arguments: arguments, Want: cut.wantValue(), Where: cut.where, Limit: cut.limit, Full: full || a.json && !shaped,
 			})
 			if err != nil {
@@ -98,7 +98,7 @@ func (a *app) executeCommand() *cobra.Command {
 			if len(bytes.TrimSpace(code)) == 0 {
 				return usagef("execute takes code, as an argument or on stdin")
 			}
-			outcome, err := a.daemon.Execute(command.Context(), api.Snippet{Code: string(code), Full: full || a.json})
+			outcome, err := a.daemon.Execute(command.Context(), apitypes.ExecuteRequest{Code: string(code), Full: full || a.json})
 			if err != nil {
 				return err
 			}

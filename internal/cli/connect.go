@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolwell/toolwell/internal/face/api"
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/format/agentconfig"
 	"github.com/toolwell/toolwell/internal/format/importer"
 	"github.com/toolwell/toolwell/internal/tool"
@@ -88,7 +88,7 @@ func (a *app) target(ctx context.Context, o connectOptions, overHTTP bool) (agen
 		say("toolwell: %s", status.PortError)
 	default:
 		if to.Endpoint = fmt.Sprintf("http://127.0.0.1:%d/mcp", *status.Port); o.showToken {
-			var token api.Token
+			var token apitypes.Token
 			token, err = a.daemon.Token(ctx, tool.RoleCallOnly, false)
 			to.Token = token.Token
 		}
@@ -97,14 +97,14 @@ func (a *app) target(ctx context.Context, o connectOptions, overHTTP bool) (agen
 }
 
 func (a *app) printClients(clients []agentconfig.Client, to agentconfig.Target) error {
-	var all []api.Connection
+	var all []apitypes.Connection
 	var parts []string
 	for _, client := range clients {
 		snippet, heading := client.Snippet(to), client.Name
 		if client.Format != agentconfig.Shell && client.File != "" {
 			heading += ": merge this into " + client.Path()
 		}
-		if all = append(all, api.Connection{Client: client, Snippet: snippet}); len(clients) > 1 {
+		if all = append(all, client.Connection(to)); len(clients) > 1 {
 			snippet = "# " + heading + "\n" + snippet
 		} else if !a.json {
 			say("%s. %s", heading, client.Then)

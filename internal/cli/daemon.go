@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/daemon"
-	"github.com/toolwell/toolwell/internal/face/api"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/tool"
 )
@@ -91,7 +91,7 @@ func (a *app) openUI(ctx context.Context, address string, open bool) error {
 	return err
 }
 
-func describeStatus(status api.Status) string {
+func describeStatus(status apitypes.Status) string {
 	if !status.Running {
 		return "Toolwell is not running. Any command that needs it starts it, as does `toolwell up`."
 	}

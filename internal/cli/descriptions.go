@@ -123,7 +123,7 @@ func describeReview(report wording.Report, applied bool) string {
 }
 
 func (a *app) revertDescriptionsCommand() *cobra.Command {
-	var which apitypes.Reversion
+	var which apitypes.RevertRequest
 	command := &cobra.Command{
 		Use: "revert PATH... | --all", Short: "Serve tools with their own descriptions again",
 		RunE: func(command *cobra.Command, paths []string) error {

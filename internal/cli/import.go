@@ -16,7 +16,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/toolwell/toolwell/internal/apitypes"
-	"github.com/toolwell/toolwell/internal/face/api"
 	"github.com/toolwell/toolwell/internal/format/config"
 	"github.com/toolwell/toolwell/internal/format/importer"
 	"github.com/toolwell/toolwell/internal/format/manifest"
@@ -225,7 +224,7 @@ func (a *app) importOne(ctx context.Context, s *arrival) (err error) {
 	if err := a.upload(&s.server.Endpoint); err != nil {
 		return err
 	}
-	if added, err = a.daemon.Add(ctx, s.server.Integration, func(api.AddEvent) {}); err != nil {
+	if added, err = a.daemon.Add(ctx, s.server.Integration, func(apitypes.AddEvent) {}); err != nil {
 		return err
 	}
 	if s.Outcome, s.Tools = "imported", added.Tools; added.Status == apitypes.StatusNeedsAuth {

@@ -16,7 +16,6 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/toolwell/toolwell/internal/apitypes"
-	"github.com/toolwell/toolwell/internal/face/api"
 	"github.com/toolwell/toolwell/internal/format/manifest"
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
@@ -74,7 +73,7 @@ func (a *app) applyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		applied, err := a.daemon.Apply(command.Context(), api.Manifests{Files: files, DryRun: *dryRun})
+		applied, err := a.daemon.Apply(command.Context(), apitypes.ApplyRequest{Files: files, DryRun: *dryRun})
 		if err != nil {
 			return errors.New(err.Error()) // a fault in a file is no wrong usage
 		}

@@ -113,7 +113,7 @@ func (a *app) callbackPort(ctx context.Context, wanted int) (port int, own bool,
 		return 0, false, nil, fmt.Errorf("port %d could not be opened for the sign-in (%w); choose another with --port", wanted, errors.Unwrap(err))
 	}
 	routes := http.NewServeMux()
-	routes.HandleFunc("GET "+api.CallbackPath, func(w http.ResponseWriter, r *http.Request) {
+	routes.HandleFunc("GET "+apitypes.CallbackPath, func(w http.ResponseWriter, r *http.Request) {
 		status, err := a.daemon.FinishLogin(ctx, r.URL.String())
 		api.CallbackPage(w, status.Name, err)
 	})

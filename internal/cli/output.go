@@ -7,14 +7,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/toolwell/toolwell/internal/face/api"
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
 func (a *app) outputCommand() *cobra.Command {
 	var full bool
 	run := func(ctx context.Context, name string, arguments map[string]any) error {
-		outcome, err := a.daemon.Call(ctx, api.Call{Tool: "output/" + name, Arguments: rawjson.Marshal(arguments), Full: full || name == "read"})
+		outcome, err := a.daemon.Call(ctx, apitypes.CallRequest{Tool: "output/" + name, Arguments: rawjson.Marshal(arguments), Full: full || name == "read"})
 		if err != nil {
 			return err
 		}

@@ -6,12 +6,12 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
-	"github.com/toolwell/toolwell/internal/face/api"
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
 func (a *app) suggestCommand() *cobra.Command {
-	var wish api.Wish
+	var wish apitypes.SuggestRequest
 	var run bool
 	command := &cobra.Command{
 		Use: "suggest REQUEST...", Short: "Print tools that fit a request, with schemas, and a model's draft of the call",

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/toolwell/toolwell/internal/apitypes"
-	"github.com/toolwell/toolwell/internal/face/api"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -52,7 +51,7 @@ func day(t time.Time) string { return t.Local().Format(time.DateOnly) }
 func (a *app) workspaceCommand() *cobra.Command {
 	return parent("workspace", "Create, list and delete the workspaces of a team server",
 		a.acting("create NAME", "Create a workspace", "Created %s. Give it an admin with `toolwell user add NAME --role admin --workspace %[1]s`.", a.daemon.CreateWorkspace),
-		listing(a, "List the workspaces", a.daemon.Workspaces, "NAME,CREATED", func(w api.Workspace) []string { return []string{w.Name, day(w.Created)} }),
+		listing(a, "List the workspaces", a.daemon.Workspaces, "NAME,CREATED", func(w apitypes.Workspace) []string { return []string{w.Name, day(w.Created)} }),
 		a.acting("delete NAME", "Delete a workspace, with all that it holds", "Deleted %s.", a.daemon.DeleteWorkspace))
 }
 
@@ -149,7 +148,7 @@ func sharedWith(secret apitypes.Secret) string {
 	return cmp.Or(strings.ReplaceAll(strings.Join(secret.SharedWith, ", "), apitypes.Everyone, "everybody"), "nobody")
 }
 
-func describeStanding(status api.Status) string {
+func describeStanding(status apitypes.Status) string {
 	return fmt.Sprintf("Toolwell %s at %s. You are %s (%s) in the workspace %s, with %s and %s.", status.Version, status.Team.URL,
 		status.Team.User, status.Team.Role, status.Team.Workspace, count(*status.Integrations, "integration"), count(*status.Tools, "tool"))
 }

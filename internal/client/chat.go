@@ -5,7 +5,7 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/toolwell/toolwell/internal/face/api"
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
@@ -18,7 +18,7 @@ type Message struct {
 
 // Chat asks an LLMClient. It gives take the completion or, with stream, each chunk of it.
 func (c *Client) Chat(ctx context.Context, name string, messages []Message, stream bool, take func(rawjson.Value) error) error {
-	response, err := c.send(ctx, c.starting, http.MethodPost, api.ChatPrefix+"chat/completions", nil, map[string]any{"model": name, "messages": messages, "stream": stream})
+	response, err := c.send(ctx, c.starting, http.MethodPost, apitypes.ChatPrefix+"chat/completions", nil, map[string]any{"model": name, "messages": messages, "stream": stream})
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 	"os"
 	"sync"
 
-	"github.com/toolwell/toolwell/internal/face/api"
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/guard/egress"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/system/home"
@@ -44,7 +44,7 @@ type Client struct {
 func (c *Client) Init(h home.Home, workspace string, warn func(string)) {
 	dir, _ := os.Getwd() // a folder that was deleted is none to start a server in
 	c.home, c.base, c.warn = h, "http://toolwell", warn
-	c.header = http.Header{"Content-Type": {"application/json"}, api.HeaderProcess: {api.EncodeProcess(dir, os.Environ())}, api.HeaderWorkspace: {workspace}}
+	c.header = http.Header{"Content-Type": {"application/json"}, apitypes.HeaderProcess: {apitypes.EncodeProcess(dir, os.Environ())}, apitypes.HeaderWorkspace: {workspace}}
 	c.starting = egress.Local(c.dialOrStart)
 	c.asking = egress.Local(func(ctx context.Context) (net.Conn, error) {
 		conn, err := h.Dial(ctx)
@@ -56,7 +56,7 @@ func (c *Client) Init(h home.Home, workspace string, warn func(string)) {
 }
 
 // Workspace returns the workspace that the client asks for, which is empty if it leaves that to its token.
-func (c *Client) Workspace() string { return c.header.Get(api.HeaderWorkspace) }
+func (c *Client) Workspace() string { return c.header.Get(apitypes.HeaderWorkspace) }
 
 // send makes a request. A reply that is not a success is an error.
 func (c *Client) send(ctx context.Context, via *http.Client, method, path string, header http.Header, body any) (*http.Response, error) {
@@ -79,7 +79,7 @@ func (c *Client) send(ctx context.Context, via *http.Client, method, path string
 		}
 		return nil, lost(wrapped.Err)
 	}
-	if other := response.Header.Get(api.HeaderVersion); other != "" && other != version.Number && c.Server == "" {
+	if other := response.Header.Get(apitypes.HeaderVersion); other != "" && other != version.Number && c.Server == "" {
 		c.warned.Do(func() {
 			c.warn(fmt.Sprintf("the daemon is version %s and this is %s; `toolwell daemon restart` replaces it", other, version.Number))
 		})
@@ -121,7 +121,7 @@ func read(response *http.Response, into any) error {
 
 // request makes a request whose reply is one T.
 func request[T any](ctx context.Context, c *Client, via *http.Client, method, path string, body any) (reply T, err error) {
-	response, err := c.send(ctx, via, method, api.Prefix+path, nil, body)
+	response, err := c.send(ctx, via, method, apitypes.Prefix+path, nil, body)
 	if err != nil {
 		return reply, err
 	}

@@ -5,7 +5,6 @@ import (
 	"net/http"
 
 	"github.com/toolwell/toolwell/internal/apitypes"
-	"github.com/toolwell/toolwell/internal/face/api"
 	"github.com/toolwell/toolwell/internal/payload/wording"
 )
 
@@ -24,6 +23,6 @@ func (c *Client) ReviewDescriptions(ctx context.Context, proposals wording.Propo
 }
 
 // RevertDescriptions has tools served with their own descriptions again.
-func (c *Client) RevertDescriptions(ctx context.Context, which apitypes.Reversion) (api.Reverted, error) {
-	return request[api.Reverted](ctx, c, c.starting, http.MethodPost, "/descriptions/revert", which)
+func (c *Client) RevertDescriptions(ctx context.Context, which apitypes.RevertRequest) (apitypes.RevertReport, error) {
+	return request[apitypes.RevertReport](ctx, c, c.starting, http.MethodPost, "/descriptions/revert", which)
 }

@@ -4,10 +4,10 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/toolwell/toolwell/internal/face/api"
+	"github.com/toolwell/toolwell/internal/apitypes"
 )
 
 // Examine has the daemon reach each of its integrations and models.
-func (c *Client) Examine(ctx context.Context) (api.Examination, error) {
-	return request[api.Examination](ctx, c, c.starting, http.MethodPost, "/doctor", nil)
+func (c *Client) Examine(ctx context.Context) (apitypes.DoctorReport, error) {
+	return request[apitypes.DoctorReport](ctx, c, c.starting, http.MethodPost, "/doctor", nil)
 }

@@ -5,12 +5,11 @@ import (
 	"net/http"
 
 	"github.com/toolwell/toolwell/internal/apitypes"
-	"github.com/toolwell/toolwell/internal/face/api"
 	"github.com/toolwell/toolwell/internal/format/manifest"
 )
 
 // Apply applies manifests: all of them or none.
-func (c *Client) Apply(ctx context.Context, manifests api.Manifests) ([]apitypes.Applied, error) {
+func (c *Client) Apply(ctx context.Context, manifests apitypes.ApplyRequest) ([]apitypes.Applied, error) {
 	return request[[]apitypes.Applied](ctx, c, c.starting, http.MethodPost, "/manifests", manifests)
 }
 

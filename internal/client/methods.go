@@ -10,7 +10,6 @@ import (
 	"strconv"
 
 	"github.com/toolwell/toolwell/internal/apitypes"
-	"github.com/toolwell/toolwell/internal/face/api"
 	"github.com/toolwell/toolwell/internal/format/settings"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/tool"
@@ -18,27 +17,27 @@ import (
 )
 
 // Status reports on the daemon, and starts none.
-func (c *Client) Status(ctx context.Context) (api.Status, error) {
-	status, err := request[api.Status](ctx, c, c.asking, http.MethodGet, "/status", nil)
+func (c *Client) Status(ctx context.Context) (apitypes.Status, error) {
+	status, err := request[apitypes.Status](ctx, c, c.asking, http.MethodGet, "/status", nil)
 	if errors.Is(err, ErrNotRunning) {
-		return api.Status{Version: version.Number}, nil
+		return apitypes.Status{Version: version.Number}, nil
 	}
 	return status, err
 }
 
 // Start starts the daemon unless it is running, and reports on it.
-func (c *Client) Start(ctx context.Context) (api.Status, error) {
-	return request[api.Status](ctx, c, c.starting, http.MethodGet, "/status", nil)
+func (c *Client) Start(ctx context.Context) (apitypes.Status, error) {
+	return request[apitypes.Status](ctx, c, c.starting, http.MethodGet, "/status", nil)
 }
 
 // Up is [Client.Start], and also has the daemon remember this process's variables for agents that have none.
-func (c *Client) Up(ctx context.Context) (api.Status, error) {
-	return request[api.Status](ctx, c, c.starting, http.MethodGet, "/status?remember-variables", nil)
+func (c *Client) Up(ctx context.Context) (apitypes.Status, error) {
+	return request[apitypes.Status](ctx, c, c.starting, http.MethodGet, "/status?remember-variables", nil)
 }
 
 // Stop returns when the daemon has ended, and says whether it was running.
 func (c *Client) Stop(ctx context.Context) (wasRunning bool, err error) {
-	response, err := c.send(ctx, c.asking, http.MethodPost, api.Prefix+"/stop", nil, nil)
+	response, err := c.send(ctx, c.asking, http.MethodPost, apitypes.Prefix+"/stop", nil, nil)
 	if errors.Is(err, ErrNotRunning) {
 		return false, nil
 	} else if err != nil {
@@ -51,7 +50,7 @@ func (c *Client) Stop(ctx context.Context) (wasRunning bool, err error) {
 
 // eachLine makes a request whose reply comes line by line.
 func (c *Client) eachLine(ctx context.Context, method, path string, body any, take func(line []byte) error) error {
-	response, err := c.send(ctx, c.starting, method, api.Prefix+path, nil, body)
+	response, err := c.send(ctx, c.starting, method, apitypes.Prefix+path, nil, body)
 	if err != nil {
 		return err
 	}
@@ -92,9 +91,9 @@ func (c *Client) Integrations(ctx context.Context) ([]apitypes.Integration, erro
 }
 
 // Add adds an integration. watch is told what happens meanwhile.
-func (c *Client) Add(ctx context.Context, definition tool.Integration, watch func(api.AddEvent)) (added apitypes.Integration, err error) {
+func (c *Client) Add(ctx context.Context, definition tool.Integration, watch func(apitypes.AddEvent)) (added apitypes.Integration, err error) {
 	err = c.eachLine(ctx, http.MethodPost, "/integrations", definition, func(line []byte) error {
-		var event api.AddEvent
+		var event apitypes.AddEvent
 		err := rawjson.Unmarshal(line, &event)
 		switch {
 		case event.Failure != nil:
@@ -129,7 +128,7 @@ func (c *Client) Configure(ctx context.Context, name string, change apitypes.Int
 
 // Match finds the integrations that reach some endpoints.
 func (c *Client) Match(ctx context.Context, definitions []tool.Integration) ([]apitypes.Match, error) {
-	return request[[]apitypes.Match](ctx, c, c.starting, http.MethodPost, "/match", api.Definitions{Integrations: definitions})
+	return request[[]apitypes.Match](ctx, c, c.starting, http.MethodPost, "/match", apitypes.MatchRequest{Integrations: definitions})
 }
 
 // Remove deletes an integration.
@@ -168,12 +167,12 @@ func (c *Client) Search(ctx context.Context, search apitypes.SearchQuery) (apity
 }
 
 // Call runs a tool.
-func (c *Client) Call(ctx context.Context, call api.Call) (tool.Outcome, error) {
+func (c *Client) Call(ctx context.Context, call apitypes.CallRequest) (tool.Outcome, error) {
 	return c.run(ctx, "/call", call)
 }
 
 // Execute runs a snippet.
-func (c *Client) Execute(ctx context.Context, snippet api.Snippet) (tool.Outcome, error) {
+func (c *Client) Execute(ctx context.Context, snippet apitypes.ExecuteRequest) (tool.Outcome, error) {
 	return c.run(ctx, "/execute", snippet)
 }
 
@@ -215,7 +214,7 @@ func (c *Client) OpenStream(ctx context.Context, stream Stream) (io.ReadWriteClo
 	if c.Server != "" {
 		return c.openSocket(ctx, path+"?"+query.Encode())
 	}
-	header := http.Header{"Connection": {"Upgrade"}, "Upgrade": {api.StreamProtocol}}
+	header := http.Header{"Connection": {"Upgrade"}, "Upgrade": {apitypes.StreamProtocol}}
 	response, err := c.send(ctx, via, http.MethodGet, path+"?"+query.Encode(), header, nil)
 	if err != nil {
 		return nil, err

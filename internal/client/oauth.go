@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	"github.com/toolwell/toolwell/internal/apitypes"
-	"github.com/toolwell/toolwell/internal/face/api"
 )
 
 // BeginLogin begins a sign-in whose redirect goes to a port on loopback.
@@ -22,7 +21,7 @@ func (c *Client) AwaitLogin(ctx context.Context, name, state string) (apitypes.I
 
 // FinishLogin hands over the address that the provider sent the browser to.
 func (c *Client) FinishLogin(ctx context.Context, address string) (apitypes.Integration, error) {
-	return request[apitypes.Integration](ctx, c, c.asking, http.MethodPost, api.CallbackPath, api.Redirect{URL: address})
+	return request[apitypes.Integration](ctx, c, c.asking, http.MethodPost, apitypes.CallbackPath, apitypes.LoginRedirect{URL: address})
 }
 
 // Logout deletes an integration's tokens.

@@ -5,7 +5,6 @@ import (
 	"net/http"
 
 	"github.com/toolwell/toolwell/internal/apitypes"
-	"github.com/toolwell/toolwell/internal/face/api"
 )
 
 // Policy returns all that is in effect.
@@ -19,7 +18,7 @@ func (c *Client) Block(ctx context.Context, refs []string, blocked bool) ([]apit
 	if blocked {
 		path = "/policy/block"
 	}
-	return request[[]apitypes.Effect](ctx, c, c.starting, http.MethodPost, path, api.Refs{Refs: refs})
+	return request[[]apitypes.Effect](ctx, c, c.starting, http.MethodPost, path, apitypes.Refs{Refs: refs})
 }
 
 // Waiting returns the tools of an integration that are held for review.
@@ -29,6 +28,6 @@ func (c *Client) Waiting(ctx context.Context, name string) ([]apitypes.HeldTool,
 
 // Approve releases some of them or, with no refs, all. It returns their paths.
 func (c *Client) Approve(ctx context.Context, name string, approval apitypes.Approval) ([]string, error) {
-	approved, err := request[api.Refs](ctx, c, c.starting, http.MethodPost, "/integrations"+segment(name)+"/approve", approval)
+	approved, err := request[apitypes.Refs](ctx, c, c.starting, http.MethodPost, "/integrations"+segment(name)+"/approve", approval)
 	return approved.Refs, err
 }

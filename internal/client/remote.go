@@ -9,7 +9,7 @@ import (
 
 	"github.com/coder/websocket"
 
-	"github.com/toolwell/toolwell/internal/face/api"
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/guard/egress"
 	"github.com/toolwell/toolwell/internal/tool"
 )
@@ -27,8 +27,8 @@ func (c *Client) PointAt(address, token string) error {
 	}
 	c.Server, c.base = tool.Origin(server), tool.Origin(server)
 	c.header.Set("Authorization", "Bearer "+token)
-	c.header.Set(api.HeaderProcess, "-")
-	c.header.Set(api.HeaderOutputLimit, os.Getenv("TOOLWELL_OUTPUT_LIMIT"))
+	c.header.Set(apitypes.HeaderProcess, "-")
+	c.header.Set(apitypes.HeaderOutputLimit, os.Getenv("TOOLWELL_OUTPUT_LIMIT"))
 	c.starting = egress.Remote(server)
 	c.asking = c.starting
 	return nil

@@ -6,16 +6,15 @@ import (
 	"strconv"
 
 	"github.com/toolwell/toolwell/internal/apitypes"
-	"github.com/toolwell/toolwell/internal/face/api"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
 // Token returns a token, after replacing it if rotate is true.
-func (c *Client) Token(ctx context.Context, role tool.Role, rotate bool) (api.Token, error) {
+func (c *Client) Token(ctx context.Context, role tool.Role, rotate bool) (apitypes.Token, error) {
 	if rotate {
-		return request[api.Token](ctx, c, c.starting, http.MethodPost, "/token/rotate?role="+string(role), nil)
+		return request[apitypes.Token](ctx, c, c.starting, http.MethodPost, "/token/rotate?role="+string(role), nil)
 	}
-	return request[api.Token](ctx, c, c.starting, http.MethodGet, "/token?role="+string(role), nil)
+	return request[apitypes.Token](ctx, c, c.starting, http.MethodGet, "/token?role="+string(role), nil)
 }
 
 // Secrets lists the secrets, without their values.
@@ -25,7 +24,7 @@ func (c *Client) Secrets(ctx context.Context) ([]apitypes.Secret, error) {
 
 // SetSecret stores a secret.
 func (c *Client) SetSecret(ctx context.Context, name, value string) (apitypes.Secret, error) {
-	return request[apitypes.Secret](ctx, c, c.starting, http.MethodPut, "/secrets"+segment(name), api.SecretValue{Value: value})
+	return request[apitypes.Secret](ctx, c, c.starting, http.MethodPut, "/secrets"+segment(name), apitypes.SecretValue{Value: value})
 }
 
 // DeleteSecret deletes a secret; if it is in use, only by force.

@@ -5,7 +5,6 @@ import (
 	"net/http"
 
 	"github.com/toolwell/toolwell/internal/apitypes"
-	"github.com/toolwell/toolwell/internal/face/api"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -15,8 +14,8 @@ func (c *Client) do(ctx context.Context, method, path string) error {
 }
 
 // Workspaces lists those of a team server.
-func (c *Client) Workspaces(ctx context.Context) ([]api.Workspace, error) {
-	return request[[]api.Workspace](ctx, c, c.starting, http.MethodGet, "/workspaces", nil)
+func (c *Client) Workspaces(ctx context.Context) ([]apitypes.Workspace, error) {
+	return request[[]apitypes.Workspace](ctx, c, c.starting, http.MethodGet, "/workspaces", nil)
 }
 
 // CreateWorkspace makes one.
@@ -50,8 +49,8 @@ func (c *Client) Tokens(ctx context.Context) ([]apitypes.UserToken, error) {
 }
 
 // CreateToken makes one.
-func (c *Client) CreateToken(ctx context.Context, token apitypes.UserToken) (api.NewToken, error) {
-	return request[api.NewToken](ctx, c, c.starting, http.MethodPost, "/tokens", token)
+func (c *Client) CreateToken(ctx context.Context, token apitypes.UserToken) (apitypes.NewToken, error) {
+	return request[apitypes.NewToken](ctx, c, c.starting, http.MethodPost, "/tokens", token)
 }
 
 // RevokeToken deletes one.
@@ -61,5 +60,5 @@ func (c *Client) RevokeToken(ctx context.Context, id string) error {
 
 // ShareSecret sets who else may use a secret.
 func (c *Client) ShareSecret(ctx context.Context, name string, with []string) (apitypes.Secret, error) {
-	return request[apitypes.Secret](ctx, c, c.starting, http.MethodPut, "/secrets"+segment(name)+"/sharing", api.Sharing{With: with})
+	return request[apitypes.Secret](ctx, c, c.starting, http.MethodPut, "/secrets"+segment(name)+"/sharing", apitypes.Sharing{With: with})
 }

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/face/api"
 	"github.com/toolwell/toolwell/internal/service/identity"
 	"github.com/toolwell/toolwell/internal/state/workspace"
@@ -161,10 +162,10 @@ func (all *workspaces) Opened() (open []*api.API) {
 
 func (all *workspaces) Ping(ctx context.Context) error { return all.db.Ping(ctx) }
 
-func (all *workspaces) List(ctx context.Context) (listed []api.Workspace, err error) {
+func (all *workspaces) List(ctx context.Context) (listed []apitypes.Workspace, err error) {
 	stored, err := all.db.Workspaces(ctx)
 	for _, w := range stored {
-		listed = append(listed, api.Workspace{Name: w.Name, Created: w.Created})
+		listed = append(listed, apitypes.Workspace{Name: w.Name, Created: w.Created})
 	}
 	return listed, explain("", err)
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/toolwell/toolwell/internal/client"
-	"github.com/toolwell/toolwell/internal/face/mcp"
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 )
 
@@ -74,7 +73,7 @@ func (r *relay) readAgent(ctx context.Context, in io.Reader) {
 	r.closing = true
 	r.mu.Unlock()
 	if last != nil {
-		_, _ = last.conn.Write(mcpwire.Message{Method: mcp.EndOfInput}.Line())
+		_, _ = last.conn.Write(mcpwire.Message{Method: mcpwire.EndOfInput}.Line())
 		<-last.ended
 	}
 	r.end(nil)

@@ -8,13 +8,10 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/face/mcp"
 	"github.com/toolwell/toolwell/internal/tool"
 )
-
-// StreamProtocol is the Upgrade with which `toolwell mcp` turns a connection to the socket into a
-// byte stream of MCP.
-const StreamProtocol = "mcp-stream"
 
 func (a *API) agentRoutes() []route {
 	return []route{
@@ -42,7 +39,7 @@ func (a *API) serveMCP(x exchange) (any, error) {
 		return nil, err
 	}
 	upgrade := strings.ToLower(x.Header.Get("Upgrade"))
-	if upgrade != "websocket" && (upgrade != StreamProtocol || !x.local) {
+	if upgrade != "websocket" && (upgrade != apitypes.StreamProtocol || !x.local) {
 		a.MCP.ServeHTTP(x.w, x.Request, view)
 	} else if in, conn, err := x.takeOver(upgrade); err == nil { // a failure has been answered
 		defer conn.Close()
@@ -53,9 +50,9 @@ func (a *API) serveMCP(x exchange) (any, error) {
 
 // takeOver turns a connection into a byte stream. On the port that is a WebSocket, which proxies know how to pass on.
 func (x exchange) takeOver(upgrade string) (io.Reader, io.WriteCloser, error) {
-	if upgrade == StreamProtocol {
+	if upgrade == apitypes.StreamProtocol {
 		x.w.Header().Set("Connection", "Upgrade")
-		x.w.Header().Set("Upgrade", StreamProtocol)
+		x.w.Header().Set("Upgrade", apitypes.StreamProtocol)
 		x.w.WriteHeader(http.StatusSwitchingProtocols)
 		conn, buffered, err := http.NewResponseController(x.w).Hijack()
 		return buffered, conn, err

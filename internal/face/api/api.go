@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/face/chat"
 	"github.com/toolwell/toolwell/internal/face/code"
 	"github.com/toolwell/toolwell/internal/face/mcp"
@@ -27,9 +28,6 @@ import (
 	"github.com/toolwell/toolwell/internal/system/logbook"
 	"github.com/toolwell/toolwell/internal/tool"
 )
-
-// Prefix starts the path of every route of the API.
-const Prefix = "/api/v1"
 
 // API serves one workspace.
 type API struct {
@@ -135,15 +133,9 @@ func (a *API) route(pattern string) route {
 	return a.byPattern[pattern]
 }
 
-// Failure is the body of every reply that is not a success.
-type Failure struct {
-	Code    tool.Code `json:"code"`
-	Message string    `json:"error"`
-}
-
-func failureOf(err error) *Failure {
+func failureOf(err error) *apitypes.Failure {
 	failure := tool.AsError(err)
-	return &Failure{Code: failure.Code, Message: failure.Message}
+	return &apitypes.Failure{Code: failure.Code, Message: failure.Message}
 }
 
 var statuses = map[tool.Code]int{
@@ -162,7 +154,7 @@ func fail(w http.ResponseWriter, r *http.Request, err error) {
 }
 
 func failWith(w http.ResponseWriter, r *http.Request, status int, failure *tool.Error) {
-	if strings.HasPrefix(r.URL.Path, ChatPrefix) {
+	if strings.HasPrefix(r.URL.Path, apitypes.ChatPrefix) {
 		chat.Fail(w, status, failure)
 	} else {
 		reply(w, status, failureOf(failure))

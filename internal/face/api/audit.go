@@ -11,8 +11,8 @@ import (
 
 func (a *API) auditRoutes() []route {
 	return []route{
-		{pattern: "GET " + Prefix + "/audit", handle: a.entries},
-		{pattern: "GET " + Prefix + "/stats", handle: a.stats},
+		{pattern: "GET " + apitypes.Prefix + "/audit", handle: a.entries},
+		{pattern: "GET " + apitypes.Prefix + "/stats", handle: a.stats},
 		{pattern: "GET /metrics", handle: a.metrics},
 	}
 }

@@ -1,18 +1,16 @@
 package api
 
 import (
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/face/chat"
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
-// ChatPrefix starts the path of the routes that are OpenAI's.
-const ChatPrefix = "/v1/"
-
 func (a *API) chatRoutes() []route {
 	return []route{
-		{pattern: "POST " + ChatPrefix + "chat/completions", handle: a.complete, access: agents, usesUpstreams: true},
-		{pattern: "GET " + ChatPrefix + "models", handle: a.models, access: agents},
-		{pattern: "GET " + ChatPrefix + "models/{model}", handle: a.model, access: agents},
+		{pattern: "POST " + apitypes.ChatPrefix + "chat/completions", handle: a.complete, access: agents, usesUpstreams: true},
+		{pattern: "GET " + apitypes.ChatPrefix + "models", handle: a.models, access: agents},
+		{pattern: "GET " + apitypes.ChatPrefix + "models/{model}", handle: a.model, access: agents},
 	}
 }
 

@@ -1,22 +1,10 @@
 package api
 
 import (
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/format/agentconfig"
 	"github.com/toolwell/toolwell/internal/tool"
 )
-
-// Connections says how each client is connected.
-type Connections struct {
-	Clients []Connection `json:"clients"`
-	// Token is the call-only one, which a snippet may hold.
-	Token string `json:"token"`
-}
-
-// Connection is a client with its snippet.
-type Connection struct {
-	agentconfig.Client
-	Snippet string `json:"snippet"`
-}
 
 func (a *API) connect(x exchange) (any, error) {
 	query := x.URL.Query()
@@ -33,9 +21,9 @@ func (a *API) connect(x exchange) (any, error) {
 		return nil, err
 	}
 	to.Endpoint, to.ReadOnly = x.host.URL+"/mcp", query.Get("read-only") == "true"
-	all := Connections{Token: to.Token}
+	all := apitypes.Connections{Token: to.Token}
 	for _, client := range agentconfig.Clients() {
-		all.Clients = append(all.Clients, Connection{client, client.Snippet(to)})
+		all.Clients = append(all.Clients, client.Connection(to))
 	}
 	return all, nil
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/system/logbook"
 	"github.com/toolwell/toolwell/internal/tool"
@@ -20,11 +21,11 @@ func (a *API) daemonRoutes() []route {
 	return []route{
 		{pattern: "GET /healthz", handle: health, access: anyone},
 		{pattern: "GET /readyz", handle: a.ready, access: anyone},
-		{pattern: "GET " + Prefix + "/status", handle: a.status, access: members},
-		{pattern: "POST " + Prefix + "/stop", handle: a.stop, where: personal},
-		{pattern: "GET " + Prefix + "/logs", handle: a.logs},
-		{pattern: "GET " + Prefix + "/settings", handle: a.settings},
-		{pattern: "PATCH " + Prefix + "/settings", handle: a.changeSettings, change: "settings"},
+		{pattern: "GET " + apitypes.Prefix + "/status", handle: a.status, access: members},
+		{pattern: "POST " + apitypes.Prefix + "/stop", handle: a.stop, where: personal},
+		{pattern: "GET " + apitypes.Prefix + "/logs", handle: a.logs},
+		{pattern: "GET " + apitypes.Prefix + "/settings", handle: a.settings},
+		{pattern: "PATCH " + apitypes.Prefix + "/settings", handle: a.changeSettings, change: "settings"},
 	}
 }
 
@@ -41,27 +42,6 @@ func (a *API) ready(x exchange) (any, error) {
 	return health(x)
 }
 
-// Status is how the daemon is doing. What only a running one knows is null otherwise.
-type Status struct {
-	Running      bool   `json:"running"`
-	PID          *int   `json:"pid"`
-	Port         *int   `json:"port"`
-	PortError    string `json:"portError,omitempty"`
-	Version      string `json:"version"`
-	Integrations *int   `json:"integrations"`
-	Tools        *int   `json:"tools"`
-	// Team is set by a team server.
-	Team *Standing `json:"team,omitzero"`
-}
-
-// Standing is where a caller is on a team server, and as whom.
-type Standing struct {
-	URL       string    `json:"url"`
-	Workspace string    `json:"workspace"`
-	User      string    `json:"user"`
-	Role      tool.Role `json:"role"`
-}
-
 func (a *API) status(x exchange) (any, error) {
 	if x.URL.Query().Has("remember-variables") { // which `toolwell up` asks for
 		a.Admin.Integrations.RememberVariables(x.caller)
@@ -70,7 +50,7 @@ func (a *API) status(x exchange) (any, error) {
 	for _, in := range integrations {
 		tools += in.Tools
 	}
-	status := Status{
+	status := apitypes.Status{
 		Running: true, PID: new(os.Getpid()), PortError: x.host.PortError, Version: version.Number,
 		Integrations: new(len(integrations)), Tools: &tools,
 	}
@@ -78,7 +58,7 @@ func (a *API) status(x exchange) (any, error) {
 		status.Port = &x.host.Port
 	}
 	if x.host.Team != nil {
-		status.Team = &Standing{x.host.URL, a.Identity.Workspace(), x.caller.Name, tool.RoleAdmin}
+		status.Team = &apitypes.Membership{URL: x.host.URL, Workspace: a.Identity.Workspace(), User: x.caller.Name, Role: tool.RoleAdmin}
 		if !x.caller.IsAdmin() {
 			status.Team.Role = tool.RoleMember
 		}

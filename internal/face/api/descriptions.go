@@ -9,10 +9,10 @@ import (
 
 func (a *API) descriptionRoutes() []route {
 	return []route{
-		{pattern: "POST " + Prefix + "/descriptions/next", handle: a.nextDescriptions},
-		{pattern: "POST " + Prefix + "/descriptions/review", handle: a.reviewDescriptions},
-		{pattern: "POST " + Prefix + "/descriptions/apply", handle: a.applyDescriptions, change: "descriptions apply"},
-		{pattern: "POST " + Prefix + "/descriptions/revert", handle: a.revertDescriptions, change: "descriptions revert"},
+		{pattern: "POST " + apitypes.Prefix + "/descriptions/next", handle: a.nextDescriptions},
+		{pattern: "POST " + apitypes.Prefix + "/descriptions/review", handle: a.reviewDescriptions},
+		{pattern: "POST " + apitypes.Prefix + "/descriptions/apply", handle: a.applyDescriptions, change: "descriptions apply"},
+		{pattern: "POST " + apitypes.Prefix + "/descriptions/revert", handle: a.revertDescriptions, change: "descriptions revert"},
 	}
 }
 
@@ -42,18 +42,12 @@ func (a *API) applyDescriptions(x exchange) (any, error) {
 	return report, err
 }
 
-// Reverted names the tools that have their own descriptions again.
-type Reverted struct {
-	OK       bool     `json:"ok"`
-	Reverted []string `json:"reverted"`
-}
-
 func (a *API) revertDescriptions(x exchange) (any, error) {
-	var which apitypes.Reversion
+	var which apitypes.RevertRequest
 	if err := x.decode(&which); err != nil {
 		return nil, err
 	}
 	names, err := a.Admin.Descriptions.Revert(x.Context(), which)
 	x.subject.detail = fmt.Sprintf("%d reverted", len(names))
-	return Reverted{true, names}, err
+	return apitypes.RevertReport{OK: true, Reverted: names}, err
 }

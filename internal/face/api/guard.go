@@ -15,22 +15,6 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Headers between the CLI and the daemon.
-const (
-	HeaderVersion = "Toolwell-Version"
-	// HeaderProcess describes the process that the user ran. What it says is read on the socket alone.
-	HeaderProcess = "Toolwell-Process"
-	// HeaderWorkspace chooses one for a token that is not bound to one.
-	HeaderWorkspace = "Toolwell-Workspace"
-	// HeaderOutputLimit overrides the workspace's setting.
-	HeaderOutputLimit = "Toolwell-Output-Limit"
-)
-
-// EncodeProcess makes the value of [HeaderProcess].
-func EncodeProcess(dir string, environ []string) string {
-	return base64.StdEncoding.EncodeToString([]byte(dir + "\x00" + strings.Join(environ, "\x00")))
-}
-
 // admit serves a route that needs a token, in the workspace that the token belongs to.
 func (h *Host) admit(to route, x exchange) {
 	a, pass, err := h.identify(x)
@@ -74,7 +58,7 @@ var refusals = map[tool.Role]string{
 
 // identify finds the workspace that a request's token opens, and as whom.
 func (h *Host) identify(x exchange) (_ *API, pass identity.Pass, err error) {
-	asked := x.Header.Get(HeaderWorkspace)
+	asked := x.Header.Get(apitypes.HeaderWorkspace)
 	if asked == "" && x.URL.RawQuery != "" {
 		asked = x.URL.Query().Get("workspace")
 	}
@@ -94,7 +78,7 @@ func (h *Host) identify(x exchange) (_ *API, pass identity.Pass, err error) {
 }
 
 func callerOf(x exchange, p identity.Pass) (caller *tool.Caller, err error) {
-	process := x.Header.Get(HeaderProcess)
+	process := x.Header.Get(apitypes.HeaderProcess)
 	if described, _ := base64.StdEncoding.DecodeString(process); x.local && len(described) > 0 {
 		parts := strings.Split(string(described), "\x00")
 		return tool.ProcessCaller(p.Principal, parts[0], parts[1:])
@@ -105,7 +89,7 @@ func callerOf(x exchange, p identity.Pass) (caller *tool.Caller, err error) {
 	} else if x.Header.Get("Sec-Fetch-Site") == "same-origin" { // only our own page is of this origin
 		caller.Face = tool.FaceUI
 	}
-	if text := x.Header.Get(HeaderOutputLimit); text != "" {
+	if text := x.Header.Get(apitypes.HeaderOutputLimit); text != "" {
 		caller.OutputLimit = new(int)
 		*caller.OutputLimit, err = tool.ParseOutputLimit(text)
 	}
@@ -178,7 +162,7 @@ func (a *API) serve(to route, x exchange) {
 		fail(x.w, x.Request, err)
 	} else if body == nil {
 		return
-	} else if size := reply(x.w, http.StatusOK, body); to.access == agents && strings.HasPrefix(x.URL.Path, Prefix) {
+	} else if size := reply(x.w, http.StatusOK, body); to.access == agents && strings.HasPrefix(x.URL.Path, apitypes.Prefix) {
 		a.Gateway.Sent(x.caller, size)
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/service/identity"
 	"github.com/toolwell/toolwell/internal/tool"
 	"github.com/toolwell/toolwell/internal/version"
@@ -42,18 +42,12 @@ type Team struct {
 
 // Workspaces are those of a team server.
 type Workspaces interface {
-	List(ctx context.Context) ([]Workspace, error)
+	List(ctx context.Context) ([]apitypes.Workspace, error)
 	Create(ctx context.Context, name string) error
 	Delete(ctx context.Context, name string) error
 	// Opened returns those that this replica has in use.
 	Opened() []*API
 	Ping(ctx context.Context) error
-}
-
-// Workspace is one as it is listed.
-type Workspace struct {
-	Name    string    `json:"name"`
-	Created time.Time `json:"created"`
 }
 
 // Handler serves the socket if local is true, which only its owner can open, and else the port.
@@ -71,13 +65,13 @@ func (h *Host) Handler(local bool) http.Handler {
 		})
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set(HeaderVersion, version.Number)
+		w.Header().Set(apitypes.HeaderVersion, version.Number)
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		switch kind := strings.ToLower(r.Header.Get("Content-Type")); {
 		case !local && !h.fromOurOrigin(r):
 			fail(w, r, tool.Errorf(tool.Denied, "only requests to %s, and from no other origin, are served", h.URL))
-		case kind != "" && !strings.HasPrefix(kind, "application/json") && r.Method != http.MethodGet && strings.HasPrefix(r.URL.Path, Prefix):
+		case kind != "" && !strings.HasPrefix(kind, "application/json") && r.Method != http.MethodGet && strings.HasPrefix(r.URL.Path, apitypes.Prefix):
 			fail(w, r, tool.Errorf(tool.Invalid, "the Content-Type must be application/json")) // also where no body is read
 		default:
 			mux.ServeHTTP(w, r)

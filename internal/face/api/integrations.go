@@ -13,13 +13,13 @@ import (
 
 func (a *API) integrationRoutes() []route {
 	return []route{
-		{pattern: "GET " + Prefix + "/integrations", handle: a.integrations, access: members},
-		{pattern: "POST " + Prefix + "/integrations", handle: a.add, change: "add"},
-		{pattern: "POST " + Prefix + "/match", handle: a.match, access: members},
-		{pattern: "GET " + Prefix + "/integrations/{name}", handle: a.integration, access: members},
-		{pattern: "PATCH " + Prefix + "/integrations/{name}", handle: a.changeIntegration, change: "configure"},
-		{pattern: "DELETE " + Prefix + "/integrations/{name}", handle: a.remove, change: "remove"},
-		{pattern: "POST " + Prefix + "/integrations/{name}/sync", handle: a.sync, change: "sync"},
+		{pattern: "GET " + apitypes.Prefix + "/integrations", handle: a.integrations, access: members},
+		{pattern: "POST " + apitypes.Prefix + "/integrations", handle: a.add, change: "add"},
+		{pattern: "POST " + apitypes.Prefix + "/match", handle: a.match, access: members},
+		{pattern: "GET " + apitypes.Prefix + "/integrations/{name}", handle: a.integration, access: members},
+		{pattern: "PATCH " + apitypes.Prefix + "/integrations/{name}", handle: a.changeIntegration, change: "configure"},
+		{pattern: "DELETE " + apitypes.Prefix + "/integrations/{name}", handle: a.remove, change: "remove"},
+		{pattern: "POST " + apitypes.Prefix + "/integrations/{name}/sync", handle: a.sync, change: "sync"},
 	}
 }
 
@@ -29,21 +29,12 @@ func (a *API) integration(x exchange) (any, error) {
 	return a.Admin.Integrations.Status(x.caller, x.PathValue("name"))
 }
 
-// AddEvent is one line of the reply to adding an integration: first its name, then what its server
-// logs, and last the integration or a failure.
-type AddEvent struct {
-	Name        string                `json:"name,omitempty"`
-	Log         string                `json:"log,omitempty"`
-	Integration *apitypes.Integration `json:"integration,omitzero"`
-	Failure     *Failure              `json:"failure,omitzero"`
-}
-
 func (a *API) add(x exchange) (any, error) {
 	definition := tool.NewIntegration()
 	if err := x.decode(&definition); err != nil {
 		return nil, err
 	}
-	emit := func(event AddEvent) {
+	emit := func(event apitypes.AddEvent) {
 		x.writeLine(rawjson.Marshal(event))
 		x.flush()
 	}
@@ -54,11 +45,11 @@ func (a *API) add(x exchange) (any, error) {
 	status, err := a.Admin.Integrations.Add(x.Context(), x.caller, definition, func(chosen string) {
 		name, x.subject.integration = chosen, chosen
 		x.w.Header().Set("Content-Type", "application/x-ndjson")
-		emit(AddEvent{Name: name})
+		emit(apitypes.AddEvent{Name: name})
 		_, lines := a.Logs.Tail(following, name, 0)
 		relaying.Go(func() {
 			for line := range lines {
-				emit(AddEvent{Log: line})
+				emit(apitypes.AddEvent{Log: line})
 			}
 		})
 	})
@@ -70,9 +61,9 @@ func (a *API) add(x exchange) (any, error) {
 	case err != nil:
 		x.subject.failure = err
 		a.Logs.Remove(name)
-		emit(AddEvent{Failure: failureOf(err)})
+		emit(apitypes.AddEvent{Failure: failureOf(err)})
 	default:
-		emit(AddEvent{Integration: &status})
+		emit(apitypes.AddEvent{Integration: &status})
 	}
 	return nil, nil
 }
@@ -106,13 +97,8 @@ func (a *API) sync(x exchange) (any, error) {
 	return status, err
 }
 
-// Definitions asks which integrations serve them.
-type Definitions struct {
-	Integrations []tool.Integration `json:"integrations"`
-}
-
 func (a *API) match(x exchange) (any, error) {
-	var asked Definitions
+	var asked apitypes.MatchRequest
 	if err := x.decode(&asked); err != nil {
 		return nil, err
 	} else if len(asked.Integrations) > maxMatched {

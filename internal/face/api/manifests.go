@@ -9,21 +9,15 @@ import (
 
 func (a *API) manifestRoutes() []route {
 	return []route{
-		{pattern: "POST " + Prefix + "/manifests", handle: a.apply, change: "apply"},
-		{pattern: "GET " + Prefix + "/manifests/{kind}", handle: a.export},
-		{pattern: "GET " + Prefix + "/manifests/{kind}/{resource}", handle: a.describeResource},
-		{pattern: "DELETE " + Prefix + "/manifests/{kind}/{resource}", handle: a.deleteResource, change: "delete"},
+		{pattern: "POST " + apitypes.Prefix + "/manifests", handle: a.apply, change: "apply"},
+		{pattern: "GET " + apitypes.Prefix + "/manifests/{kind}", handle: a.export},
+		{pattern: "GET " + apitypes.Prefix + "/manifests/{kind}/{resource}", handle: a.describeResource},
+		{pattern: "DELETE " + apitypes.Prefix + "/manifests/{kind}/{resource}", handle: a.deleteResource, change: "delete"},
 	}
 }
 
-// Manifests are files to apply.
-type Manifests struct {
-	Files  []manifest.File `json:"files"`
-	DryRun bool            `json:"dryRun,omitzero"`
-}
-
 func (a *API) apply(x exchange) (any, error) {
-	var given Manifests
+	var given apitypes.ApplyRequest
 	if err := x.decode(&given); err != nil {
 		return nil, err
 	}

@@ -11,21 +11,19 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/service/admin"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// CallbackPath is where a provider sends the browser back to.
-const CallbackPath = "/oauth/callback"
-
 func (a *API) oauthRoutes() []route {
 	return []route{
-		{pattern: "POST " + Prefix + "/oauth/discover", handle: a.discoverProvider},
-		{pattern: "POST " + Prefix + "/integrations/{name}/login", handle: a.beginLogin, access: members, change: "login begin"},
-		{pattern: "GET " + Prefix + "/integrations/{name}/login", handle: a.awaitLogin, access: members},
-		{pattern: "POST " + Prefix + "/integrations/{name}/logout", handle: a.logout, access: members, change: "logout"},
-		{pattern: "POST " + Prefix + CallbackPath, handle: a.relayedCallback, access: members, change: "login"},
-		{pattern: "GET " + CallbackPath, handle: a.callback, access: anyone},
+		{pattern: "POST " + apitypes.Prefix + "/oauth/discover", handle: a.discoverProvider},
+		{pattern: "POST " + apitypes.Prefix + "/integrations/{name}/login", handle: a.beginLogin, access: members, change: "login begin"},
+		{pattern: "GET " + apitypes.Prefix + "/integrations/{name}/login", handle: a.awaitLogin, access: members},
+		{pattern: "POST " + apitypes.Prefix + "/integrations/{name}/logout", handle: a.logout, access: members, change: "logout"},
+		{pattern: "POST " + apitypes.Prefix + apitypes.CallbackPath, handle: a.relayedCallback, access: members, change: "login"},
+		{pattern: "GET " + apitypes.CallbackPath, handle: a.callback, access: anyone},
 	}
 }
 
@@ -43,9 +41,9 @@ func (a *API) beginLogin(x exchange) (any, error) {
 		return nil, tool.Errorf(tool.Invalid, "port must be a number up to %d", math.MaxUint16)
 	}
 	if x.host.Team != nil {
-		redirectURI = x.host.URL + CallbackPath
+		redirectURI = x.host.URL + apitypes.CallbackPath
 	} else if port != 0 {
-		redirectURI = "http://127.0.0.1:" + strconv.Itoa(port) + CallbackPath
+		redirectURI = "http://127.0.0.1:" + strconv.Itoa(port) + apitypes.CallbackPath
 	}
 	return a.Admin.SignIns.Begin(x.Context(), x.caller, x.PathValue("name"), redirectURI)
 }
@@ -58,19 +56,14 @@ func (a *API) logout(x exchange) (any, error) {
 	return a.Admin.SignIns.Logout(x.caller, x.PathValue("name"))
 }
 
-// Redirect is the address that a browser was sent to, when it could not reach the daemon there.
-type Redirect struct {
-	URL string `json:"url"`
-}
-
 func (a *API) relayedCallback(x exchange) (any, error) {
-	var redirect Redirect
+	var redirect apitypes.LoginRedirect
 	if err := x.decode(&redirect); err != nil {
 		return nil, err
 	}
 	address, err := url.Parse(redirect.URL)
 	if err != nil || !address.Query().Has("state") || address.Query().Has("code_challenge") {
-		return nil, tool.Errorf(tool.Invalid, "that is not the address that the browser ends on, which has %s? and state= in it", CallbackPath)
+		return nil, tool.Errorf(tool.Invalid, "that is not the address that the browser ends on, which has %s? and state= in it", apitypes.CallbackPath)
 	}
 	if x.subject.integration, err = a.Admin.SignIns.Finish(x.Context(), new(*x.caller), address.Query()); err != nil {
 		return nil, err

@@ -9,24 +9,19 @@ import (
 
 func (a *API) policyRoutes() []route {
 	return []route{
-		{pattern: "GET " + Prefix + "/policy", handle: a.policy},
-		{pattern: "POST " + Prefix + "/policy/block", handle: a.block(true), change: "block"},
-		{pattern: "POST " + Prefix + "/policy/unblock", handle: a.block(false), change: "unblock"},
-		{pattern: "GET " + Prefix + "/integrations/{name}/review", handle: a.waiting},
-		{pattern: "POST " + Prefix + "/integrations/{name}/approve", handle: a.approve, change: "approve"},
+		{pattern: "GET " + apitypes.Prefix + "/policy", handle: a.policy},
+		{pattern: "POST " + apitypes.Prefix + "/policy/block", handle: a.block(true), change: "block"},
+		{pattern: "POST " + apitypes.Prefix + "/policy/unblock", handle: a.block(false), change: "unblock"},
+		{pattern: "GET " + apitypes.Prefix + "/integrations/{name}/review", handle: a.waiting},
+		{pattern: "POST " + apitypes.Prefix + "/integrations/{name}/approve", handle: a.approve, change: "approve"},
 	}
-}
-
-// Refs names tools, and where that makes sense, rules.
-type Refs struct {
-	Refs []string `json:"refs"`
 }
 
 func (a *API) policy(exchange) (any, error) { return a.Admin.Policy.InEffect(), nil }
 
 func (a *API) block(blocked bool) handler {
 	return func(x exchange) (any, error) {
-		var named Refs
+		var named apitypes.Refs
 		if err := x.decode(&named); err != nil {
 			return nil, err
 		}
@@ -47,5 +42,5 @@ func (a *API) approve(x exchange) (any, error) {
 	}
 	approved, err := a.Admin.Policy.Approve(x.Context(), x.PathValue("name"), approval)
 	x.subject.detail = strings.Join(approved, " ")
-	return Refs{approved}, err
+	return apitypes.Refs{Refs: approved}, err
 }

@@ -6,7 +6,7 @@ import (
 )
 
 func (a *API) scriptRoutes() []route {
-	return []route{{pattern: "POST " + Prefix + "/script", handle: prepaid(a.script), access: agents, usesUpstreams: true}}
+	return []route{{pattern: "POST " + apitypes.Prefix + "/script", handle: prepaid(a.script), access: agents, usesUpstreams: true}}
 }
 
 func (a *API) script(x exchange) (any, error) {

@@ -3,22 +3,18 @@ package api
 import (
 	"cmp"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
 func (a *API) secretRoutes() []route {
 	return []route{
-		{pattern: "GET " + Prefix + "/token", handle: a.token, where: personal},
-		{pattern: "POST " + Prefix + "/token/rotate", handle: a.rotateToken, where: personal, change: "token rotate"},
-		{pattern: "GET " + Prefix + "/secrets", handle: a.secrets},
-		{pattern: "PUT " + Prefix + "/secrets/{secret}", handle: a.setSecret, change: "secret set"},
-		{pattern: "DELETE " + Prefix + "/secrets/{secret}", handle: a.deleteSecret, change: "secret delete"},
+		{pattern: "GET " + apitypes.Prefix + "/token", handle: a.token, where: personal},
+		{pattern: "POST " + apitypes.Prefix + "/token/rotate", handle: a.rotateToken, where: personal, change: "token rotate"},
+		{pattern: "GET " + apitypes.Prefix + "/secrets", handle: a.secrets},
+		{pattern: "PUT " + apitypes.Prefix + "/secrets/{secret}", handle: a.setSecret, change: "secret set"},
+		{pattern: "DELETE " + apitypes.Prefix + "/secrets/{secret}", handle: a.deleteSecret, change: "secret delete"},
 	}
-}
-
-// Token holds a token that opens the port.
-type Token struct {
-	Token string `json:"token"`
 }
 
 func (x exchange) role() (tool.Role, error) {
@@ -34,7 +30,7 @@ func (a *API) token(x exchange) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Token{a.Identity.OwnToken(role)}, nil
+	return apitypes.Token{Token: a.Identity.OwnToken(role)}, nil
 }
 
 func (a *API) rotateToken(x exchange) (any, error) {
@@ -44,18 +40,13 @@ func (a *API) rotateToken(x exchange) (any, error) {
 	}
 	x.subject.detail = string(role)
 	token, err := a.Identity.RotateOwnToken(x.Context(), role)
-	return Token{token}, err
+	return apitypes.Token{Token: token}, err
 }
 
 func (a *API) secrets(x exchange) (any, error) { return a.Admin.Secrets.List(x.caller), nil }
 
-// SecretValue is a value on its way in. No route gives one back.
-type SecretValue struct {
-	Value string `json:"value"`
-}
-
 func (a *API) setSecret(x exchange) (any, error) {
-	var given SecretValue
+	var given apitypes.SecretValue
 	if err := x.decode(&given); err != nil {
 		return nil, err
 	}

@@ -1,17 +1,13 @@
 package api
 
-func (a *API) suggestRoutes() []route {
-	return []route{{pattern: "POST " + Prefix + "/suggest", handle: prepaid(a.suggest), access: agents}}
-}
+import "github.com/toolwell/toolwell/internal/apitypes"
 
-// Wish asks which tools would do something.
-type Wish struct {
-	Request string `json:"request"`
-	Limit   int    `json:"limit,omitzero"`
+func (a *API) suggestRoutes() []route {
+	return []route{{pattern: "POST " + apitypes.Prefix + "/suggest", handle: prepaid(a.suggest), access: agents}}
 }
 
 func (a *API) suggest(x exchange) (any, error) {
-	var wish Wish
+	var wish apitypes.SuggestRequest
 	if err := x.decode(&wish); err != nil {
 		return nil, err
 	}

@@ -11,16 +11,16 @@ func (a *API) teamRoutes() []route {
 	return []route{
 		{pattern: "GET " + metadataPath, handle: a.resourceMetadata, access: anyone},
 		{pattern: "GET " + metadataPath + "/{resource...}", handle: a.resourceMetadata, access: anyone},
-		{pattern: "GET " + Prefix + "/workspaces", handle: a.workspaces, access: operator, where: team},
-		{pattern: "PUT " + Prefix + "/workspaces/{workspace}", handle: a.createWorkspace, access: operator, where: team, change: "workspace create"},
-		{pattern: "DELETE " + Prefix + "/workspaces/{workspace}", handle: a.deleteWorkspace, access: operator, where: team, change: "workspace delete"},
-		{pattern: "GET " + Prefix + "/users", handle: a.users, where: team},
-		{pattern: "PUT " + Prefix + "/users/{user}", handle: a.putUser, where: team, change: "user add"},
-		{pattern: "DELETE " + Prefix + "/users/{user}", handle: a.removeUser, where: team, change: "user remove"},
-		{pattern: "GET " + Prefix + "/tokens", handle: a.tokens, where: team},
-		{pattern: "POST " + Prefix + "/tokens", handle: a.createToken, where: team, change: "token create"},
-		{pattern: "DELETE " + Prefix + "/tokens/{id}", handle: a.revokeToken, where: team, change: "token revoke"},
-		{pattern: "PUT " + Prefix + "/secrets/{secret}/sharing", handle: a.shareSecret, where: team, change: "secret share"},
+		{pattern: "GET " + apitypes.Prefix + "/workspaces", handle: a.workspaces, access: operator, where: team},
+		{pattern: "PUT " + apitypes.Prefix + "/workspaces/{workspace}", handle: a.createWorkspace, access: operator, where: team, change: "workspace create"},
+		{pattern: "DELETE " + apitypes.Prefix + "/workspaces/{workspace}", handle: a.deleteWorkspace, access: operator, where: team, change: "workspace delete"},
+		{pattern: "GET " + apitypes.Prefix + "/users", handle: a.users, where: team},
+		{pattern: "PUT " + apitypes.Prefix + "/users/{user}", handle: a.putUser, where: team, change: "user add"},
+		{pattern: "DELETE " + apitypes.Prefix + "/users/{user}", handle: a.removeUser, where: team, change: "user remove"},
+		{pattern: "GET " + apitypes.Prefix + "/tokens", handle: a.tokens, where: team},
+		{pattern: "POST " + apitypes.Prefix + "/tokens", handle: a.createToken, where: team, change: "token create"},
+		{pattern: "DELETE " + apitypes.Prefix + "/tokens/{id}", handle: a.revokeToken, where: team, change: "token revoke"},
+		{pattern: "PUT " + apitypes.Prefix + "/secrets/{secret}/sharing", handle: a.shareSecret, where: team, change: "secret share"},
 	}
 }
 
@@ -54,12 +54,6 @@ func (a *API) removeUser(x exchange) (any, error) {
 
 func (a *API) tokens(exchange) (any, error) { return a.Identity.Tokens(), nil }
 
-// NewToken is a token with its text, which is never given again.
-type NewToken struct {
-	apitypes.UserToken
-	Token string `json:"token"`
-}
-
 func (a *API) createToken(x exchange) (any, error) {
 	var asked apitypes.UserToken
 	if err := x.decode(&asked); err != nil {
@@ -67,7 +61,7 @@ func (a *API) createToken(x exchange) (any, error) {
 	}
 	token, text, err := a.Identity.CreateToken(x.Context(), asked)
 	x.subject.detail = token.ID + " for " + token.User
-	return NewToken{token, text}, err
+	return apitypes.NewToken{UserToken: token, Token: text}, err
 }
 
 func (a *API) revokeToken(x exchange) (any, error) {
@@ -78,13 +72,8 @@ func (a *API) revokeToken(x exchange) (any, error) {
 	return struct{}{}, err
 }
 
-// Sharing names who else may use a secret; "*" is everybody.
-type Sharing struct {
-	With []string `json:"with"`
-}
-
 func (a *API) shareSecret(x exchange) (any, error) {
-	var sharing Sharing
+	var sharing apitypes.Sharing
 	if err := x.decode(&sharing); err != nil {
 		return nil, err
 	}

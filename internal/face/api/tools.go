@@ -7,22 +7,21 @@ import (
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/face/code"
 	"github.com/toolwell/toolwell/internal/payload/shape"
-	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/service/gateway"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
 func (a *API) toolRoutes() []route {
 	return []route{
-		{pattern: "GET " + Prefix + "/tools", handle: a.tools, access: members},
-		{pattern: "GET " + Prefix + "/catalog/{path...}", handle: a.toolDetail, access: members},
-		{pattern: "GET " + Prefix + "/policy/rules", handle: a.rules},
-		{pattern: "POST " + Prefix + "/policy/block-matching", handle: a.blockMatching(true), change: "block"},
-		{pattern: "POST " + Prefix + "/policy/unblock-matching", handle: a.blockMatching(false), change: "unblock"},
-		{pattern: "GET " + Prefix + "/tools/{path...}", handle: a.describe, access: agents},
-		{pattern: "GET " + Prefix + "/search", handle: a.search, access: agents},
-		{pattern: "POST " + Prefix + "/call", handle: a.call, access: agents, usesUpstreams: true},
-		{pattern: "POST " + Prefix + "/execute", handle: prepaid(a.execute), access: agents, usesUpstreams: true},
+		{pattern: "GET " + apitypes.Prefix + "/tools", handle: a.tools, access: members},
+		{pattern: "GET " + apitypes.Prefix + "/catalog/{path...}", handle: a.toolDetail, access: members},
+		{pattern: "GET " + apitypes.Prefix + "/policy/rules", handle: a.rules},
+		{pattern: "POST " + apitypes.Prefix + "/policy/block-matching", handle: a.blockMatching(true), change: "block"},
+		{pattern: "POST " + apitypes.Prefix + "/policy/unblock-matching", handle: a.blockMatching(false), change: "unblock"},
+		{pattern: "GET " + apitypes.Prefix + "/tools/{path...}", handle: a.describe, access: agents},
+		{pattern: "GET " + apitypes.Prefix + "/search", handle: a.search, access: agents},
+		{pattern: "POST " + apitypes.Prefix + "/call", handle: a.call, access: agents, usesUpstreams: true},
+		{pattern: "POST " + apitypes.Prefix + "/execute", handle: prepaid(a.execute), access: agents, usesUpstreams: true},
 	}
 }
 
@@ -93,31 +92,8 @@ func (a *API) search(x exchange) (any, error) {
 	return a.Gateway.Finder.Search(x.Context(), x.caller, search), nil
 }
 
-// Call asks for a tool to be run.
-type Call struct {
-	Tool      string        `json:"tool"`
-	Arguments rawjson.Value `json:"arguments,omitzero"`
-	Want      rawjson.Value `json:"want,omitzero"`
-	Where     string        `json:"where,omitempty"`
-	Limit     int           `json:"limit,omitzero"`
-	// Full exempts the result from the output limit.
-	Full bool `json:"full,omitzero"`
-}
-
-// DecisiveKeys implements [tool.Decisive].
-func (Call) DecisiveKeys() []string { return []string{"tool", "arguments"} }
-
-// Snippet asks for code to be run.
-type Snippet struct {
-	Code string `json:"code"`
-	Full bool   `json:"full,omitzero"`
-}
-
-// DecisiveKeys implements [tool.Decisive].
-func (Snippet) DecisiveKeys() []string { return []string{"code"} }
-
 func (a *API) call(x exchange) (any, error) {
-	var call Call
+	var call apitypes.CallRequest
 	if err := x.decode(&call); err != nil {
 		return nil, err
 	}
@@ -130,7 +106,7 @@ func (a *API) call(x exchange) (any, error) {
 }
 
 func (a *API) execute(x exchange) (any, error) {
-	var snippet Snippet
+	var snippet apitypes.ExecuteRequest
 	if err := x.decode(&snippet); err != nil {
 		return nil, err
 	}

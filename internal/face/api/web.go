@@ -1,6 +1,7 @@
 package api
 
 import (
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/face/web"
 )
 
@@ -8,9 +9,9 @@ func (a *API) webRoutes() []route {
 	return []route{
 		{pattern: "GET /{$}", handle: webFile, access: anyone},
 		{pattern: "GET /assets/{file}", handle: webFile, access: anyone},
-		{pattern: "POST " + Prefix + "/detect", handle: a.detect},
-		{pattern: "GET " + Prefix + "/connect", handle: a.connect, access: members},
-		{pattern: "POST " + Prefix + "/playground", handle: prepaid(a.playground), access: agents},
+		{pattern: "POST " + apitypes.Prefix + "/detect", handle: a.detect},
+		{pattern: "GET " + apitypes.Prefix + "/connect", handle: a.connect, access: members},
+		{pattern: "POST " + apitypes.Prefix + "/playground", handle: prepaid(a.playground), access: agents},
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/guard/sandbox"
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
@@ -16,18 +17,9 @@ const maxSteps = 500
 type Trace struct {
 	Console string
 	// Steps are the first calls and lookups, in the order they ended.
-	Steps []Step
+	Steps []apitypes.SnippetStep
 	// Bytes is the size of all that the snippet got from them.
 	Bytes int
-}
-
-// Step is a call of a tool, or a lookup such as "search".
-type Step struct {
-	Name   string  `json:"name"`
-	Lookup bool    `json:"lookup,omitzero"`
-	Error  string  `json:"error,omitempty"`
-	MS     float64 `json:"ms"`
-	Bytes  int     `json:"bytes"`
 }
 
 // run runs code, and notes what it does if t is not nil.
@@ -47,25 +39,25 @@ type tracer struct {
 	host sandbox.Host
 
 	mu    sync.Mutex
-	steps []Step
+	steps []apitypes.SnippetStep
 	bytes int
 }
 
 func (t *tracer) Call(ctx context.Context, path string, input rawjson.Value) (value, headers rawjson.Value, err error) {
 	began := time.Now()
 	value, headers, err = t.host.Call(ctx, path, input)
-	t.note(Step{Name: path, Bytes: len(value)}, began, err)
+	t.note(apitypes.SnippetStep{Name: path, Bytes: len(value)}, began, err)
 	return value, headers, err
 }
 
 func (t *tracer) Lookup(ctx context.Context, what string, input rawjson.Value) (rawjson.Value, error) {
 	began := time.Now()
 	value, err := t.host.Lookup(ctx, what, input)
-	t.note(Step{Name: what, Lookup: true, Bytes: len(value)}, began, err)
+	t.note(apitypes.SnippetStep{Name: what, Lookup: true, Bytes: len(value)}, began, err)
 	return value, err
 }
 
-func (t *tracer) note(step Step, began time.Time, err error) {
+func (t *tracer) note(step apitypes.SnippetStep, began time.Time, err error) {
 	if step.MS = time.Since(began).Seconds() * 1000; err != nil {
 		step.Error = err.Error()
 	}

@@ -13,15 +13,12 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
-// EndOfInput is the notification with which a relay says that its agent has closed its input.
-const EndOfInput = "notifications/toolwell/end_of_input"
-
 // Stream is an agent that speaks newline-delimited JSON.
 type Stream struct {
 	View
 	In  io.Reader
 	Out io.Writer
-	// Relayed says that `toolwell mcp` stands between: it sends [EndOfInput], and the end of In means
+	// Relayed says that `toolwell mcp` stands between: it sends [mcpwire.EndOfInput], and the end of In means
 	// that it is gone.
 	Relayed bool
 	// Resumed says that the agent was connected to an earlier daemon.
@@ -72,7 +69,7 @@ func (s *Server) ServeStream(ctx context.Context, stream Stream) {
 			case err != nil:
 				finish()
 				return
-			case messages[0].Method == EndOfInput:
+			case messages[0].Method == mcpwire.EndOfInput:
 				open = false
 				finish()
 			case open:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
@@ -109,4 +110,9 @@ func (c Client) Snippet(to Target) string {
 	}
 	servers := rawjson.Object{{Name: ServerName, Value: c.Entry(to)}}
 	return string(rawjson.Indent(rawjson.Object{{Name: c.Key, Value: servers.Value()}}.Value()))
+}
+
+// Connection returns the client with its snippet, as the API and `connect --json` show it.
+func (c Client) Connection(to Target) apitypes.Connection {
+	return apitypes.Connection{ID: c.ID, Name: c.Name, Format: string(c.Format), File: c.File, Then: c.Then, Snippet: c.Snippet(to)}
 }

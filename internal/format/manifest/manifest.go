@@ -14,6 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/protocol/llm"
 	"github.com/toolwell/toolwell/internal/tool"
 )
@@ -61,12 +62,7 @@ func (k Kind) APIVersion() string {
 }
 
 // File is the text of a manifest.
-type File struct {
-	// Name is for messages. Relative paths in the file start from Dir.
-	Name string `json:"name"`
-	Dir  string `json:"dir,omitempty"`
-	Text string `json:"text"`
-}
+type File = apitypes.ManifestFile
 
 // Resource is one document. Only the pointer field that matches its Kind is set; an MCPClient sets
 // Integration.

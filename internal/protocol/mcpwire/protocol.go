@@ -123,3 +123,6 @@ type Filter struct {
 func Implementation(name, version string) rawjson.Value {
 	return rawjson.Object{{Name: "name", Value: rawjson.String(name)}, {Name: "version", Value: rawjson.String(version)}}.Value()
 }
+
+// EndOfInput is the notification with which a relay says that its agent has closed its input.
+const EndOfInput = "notifications/toolwell/end_of_input"

@@ -92,7 +92,7 @@ func (a *Descriptions) Apply(ctx context.Context, caller *tool.Caller, proposals
 }
 
 // Revert drops wordings, stale ones too, and names the tools that had one as "<integration>/<tool>".
-func (a *Descriptions) Revert(ctx context.Context, which apitypes.Reversion) (reverted []string, err error) {
+func (a *Descriptions) Revert(ctx context.Context, which apitypes.RevertRequest) (reverted []string, err error) {
 	err = a.decide(ctx, func(d *decisions) error {
 		drop := func(in *catalog.Integration, name string) {
 			if in.Notes[name].Wording != nil {

@@ -1,0 +1,24 @@
+package apitypes
+
+import "github.com/toolwell/toolwell/internal/tool"
+
+// Status is how the daemon is doing. What only a running one knows is null otherwise.
+type Status struct {
+	Running      bool   `json:"running"`
+	PID          *int   `json:"pid"`
+	Port         *int   `json:"port"`
+	PortError    string `json:"portError,omitempty"`
+	Version      string `json:"version"`
+	Integrations *int   `json:"integrations"`
+	Tools        *int   `json:"tools"`
+	// Team is set by a team server.
+	Team *Membership `json:"team,omitzero"`
+}
+
+// Membership is where a caller is on a team server, and as whom.
+type Membership struct {
+	URL       string    `json:"url"`
+	Workspace string    `json:"workspace"`
+	User      string    `json:"user"`
+	Role      tool.Role `json:"role"`
+}

@@ -1,0 +1,43 @@
+package apitypes
+
+import (
+	"encoding/base64"
+	"strings"
+
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// Prefix starts the path of every route of the API.
+const Prefix = "/api/v1"
+
+// ChatPrefix starts the path of the routes that are OpenAI's.
+const ChatPrefix = "/v1/"
+
+// CallbackPath is where a provider sends the browser back to.
+const CallbackPath = "/oauth/callback"
+
+// StreamProtocol is the Upgrade with which `toolwell mcp` turns a connection to the socket into a
+// byte stream of MCP.
+const StreamProtocol = "mcp-stream"
+
+// Headers between the CLI and the daemon.
+const (
+	HeaderVersion = "Toolwell-Version"
+	// HeaderProcess describes the process that the user ran. What it says is read on the socket alone.
+	HeaderProcess = "Toolwell-Process"
+	// HeaderWorkspace chooses one for a token that is not bound to one.
+	HeaderWorkspace = "Toolwell-Workspace"
+	// HeaderOutputLimit overrides the workspace's setting.
+	HeaderOutputLimit = "Toolwell-Output-Limit"
+)
+
+// EncodeProcess makes the value of [HeaderProcess].
+func EncodeProcess(dir string, environ []string) string {
+	return base64.StdEncoding.EncodeToString([]byte(dir + "\x00" + strings.Join(environ, "\x00")))
+}
+
+// Failure is the body of every reply that is not a success.
+type Failure struct {
+	Code    tool.Code `json:"code"`
+	Message string    `json:"error"`
+}
