@@ -1,11 +1,14 @@
 package apitypes
 
-import "github.com/toolwell/toolwell/internal/rawjson"
+import (
+	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/tool"
+)
 
 // PlaygroundRun is a snippet's run, as a person who tries it sees it.
 type PlaygroundRun struct {
 	// Result is what an agent would get, less the console's output.
-	Result  rawjson.Value `json:"result"`
+	Result  tool.Result   `json:"result"`
 	Saved   bool          `json:"saved"`
 	Console string        `json:"console"`
 	Steps   []SnippetStep `json:"steps"`
@@ -28,6 +31,13 @@ type CallRequest struct {
 
 // DecisiveKeys implements [tool.Decisive].
 func (CallRequest) DecisiveKeys() []string { return []string{"tool", "arguments"} }
+
+// CallReply is the result of a tool or a snippet.
+type CallReply struct {
+	Result tool.Result `json:"result"`
+	// Saved is set if the result was over the output limit and was saved, so that a notice takes its place.
+	Saved bool `json:"saved"`
+}
 
 // ExecuteRequest asks for code to be run.
 type ExecuteRequest struct {

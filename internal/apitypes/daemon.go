@@ -22,3 +22,10 @@ type Membership struct {
 	User      string    `json:"user"`
 	Role      tool.Role `json:"role"`
 }
+
+// Health says that the server is up, and which version it is.
+type Health struct {
+	Name    string `json:"name"`
+	OK      bool   `json:"ok"`
+	Version string `json:"version"`
+}

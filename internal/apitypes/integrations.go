@@ -88,3 +88,9 @@ type AddEvent struct {
 type MatchRequest struct {
 	Integrations []tool.Integration `json:"integrations"`
 }
+
+// DetectRequest holds what a user pasted in order to add it.
+type DetectRequest struct {
+	// Text is a URL, a command, the path of a spec, or an MCP client's config.
+	Text string `json:"text"`
+}

@@ -14,6 +14,7 @@ const (
 	Created    = "created"
 	Configured = "configured"
 	Unchanged  = "unchanged"
+	Deleted    = "deleted"
 )
 
 // ApplyRequest are files to apply.

@@ -46,3 +46,9 @@ type Approval struct {
 type Refs struct {
 	Refs []string `json:"refs"`
 }
+
+// ShownTotal confirms a change to every tool that matches a filter.
+type ShownTotal struct {
+	// Total is the number of matching tools that the user was shown. If another number match now, nothing changes.
+	Total int `json:"total"`
+}

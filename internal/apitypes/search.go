@@ -7,10 +7,10 @@ import (
 
 // SearchQuery is a search for tools.
 type SearchQuery struct {
-	Query string `json:"query"`
+	Query string `json:"query" query:"q"`
 	// Prefix names the one integration to search.
-	Prefix string `json:"prefix,omitempty"`
-	Limit  int    `json:"limit,omitzero"`
+	Prefix string `json:"prefix,omitempty" query:"integration"`
+	Limit  int    `json:"limit,omitzero" query:"limit"`
 	// Overhead, if set, gives the bytes that a face adds to the reply for an integration that has hits.
 	Overhead func(integration string) int `json:"-"`
 }

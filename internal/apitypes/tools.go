@@ -19,14 +19,14 @@ type ToolStatus struct {
 // ToolFilter chooses tools. Its zero value chooses them all.
 type ToolFilter struct {
 	// Words must all occur in a tool's path or description.
-	Words       string
-	Integration string
-	Access      tool.Access
-	Enabled     *bool
+	Words       string      `query:"q"`
+	Integration string      `query:"integration"`
+	Access      tool.Access `query:"access"`
+	Enabled     *bool       `query:"enabled"`
 	// Rule must match it, whether or not that is one of the workspace's rules.
-	Rule   string
-	Offset int
-	Limit  int
+	Rule   string `query:"rule"`
+	Offset int    `query:"offset"`
+	Limit  int    `query:"limit"`
 }
 
 // ToolPage is a page of the tools that match a filter.

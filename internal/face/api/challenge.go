@@ -10,6 +10,13 @@ import (
 
 const metadataPath = "/.well-known/oauth-protected-resource"
 
+func metadataRoutes() []route {
+	return []route{
+		rawRoute((*API).resourceMetadata, route{pattern: "GET " + metadataPath, role: anyone}),
+		rawRoute((*API).resourceMetadata, route{pattern: "GET " + metadataPath + "/{resource...}", role: anyone}),
+	}
+}
+
 // challenge answers 401, and tells an MCP client where to sign in.
 func (h *Host) challenge(x exchange, why identity.UnauthorizedError) {
 	header := `Bearer realm="toolwell"`
@@ -24,15 +31,16 @@ func (h *Host) challenge(x exchange, why identity.UnauthorizedError) {
 }
 
 // resourceMetadata is that of RFC 9728. The resource /mcp covers each /mcp/NAME.
-func (a *API) resourceMetadata(x exchange) (any, error) {
+func (a *API) resourceMetadata(x exchange) error {
 	if x.host.Auth.Issuer == nil {
-		return nil, tool.Errorf(tool.NotFound, "this server takes only its own tokens, and has no OAuth")
+		return tool.Errorf(tool.NotFound, "this server takes only its own tokens, and has no OAuth")
 	}
 	resource := x.host.URL
 	if x.PathValue("resource") != "" {
 		resource += "/mcp"
 	}
-	return map[string]any{
+	reply(x.w, http.StatusOK, map[string]any{
 		"resource": resource, "resource_name": "Toolwell", "authorization_servers": []string{x.host.Auth.Issuer.URL}, "bearer_methods_supported": []string{"header"},
-	}, nil
+	})
+	return nil
 }

@@ -1,36 +1,43 @@
 package api
 
 import (
-	"github.com/toolwell/toolwell/internal/apitypes"
+	"net/http"
+
 	"github.com/toolwell/toolwell/internal/face/chat"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/tool"
 )
 
-func (a *API) chatRoutes() []route {
+func chatRoutes() []route {
 	return []route{
-		{pattern: "POST " + apitypes.ChatPrefix + "chat/completions", handle: a.complete, access: agents, usesUpstreams: true},
-		{pattern: "GET " + apitypes.ChatPrefix + "models", handle: a.models, access: agents},
-		{pattern: "GET " + apitypes.ChatPrefix + "models/{model}", handle: a.model, access: agents},
+		rawRoute((*API).complete, route{pattern: "POST /v1/chat/completions", role: tool.RoleCallOnly, usesUpstreams: true}),
+		rawRoute((*API).models, route{pattern: "GET /v1/models", role: tool.RoleCallOnly}),
+		rawRoute((*API).model, route{pattern: "GET /v1/models/{model}", role: tool.RoleCallOnly}),
 	}
 }
 
-func (a *API) complete(x exchange) (any, error) {
+func (a *API) complete(x exchange) error {
 	var request rawjson.Object
 	if err := x.decode(&request); err != nil {
-		return nil, err
+		return err
 	}
-	return nil, chat.Complete(x.Context(), x.w, a.Assistant, a.Snippets, *x.caller, request)
+	return chat.Complete(x.Context(), x.w, a.Assistant, a.Snippets, *x.caller, request)
 }
 
-func (a *API) models(x exchange) (any, error) {
+func (a *API) models(x exchange) error {
 	var models []chat.Model
 	for _, client := range a.Assistant.LLMClients(x.caller) {
 		models = append(models, chat.ModelOf(client))
 	}
-	return map[string]any{"object": "list", "data": models}, nil
+	reply(x.w, http.StatusOK, map[string]any{"object": "list", "data": models})
+	return nil
 }
 
-func (a *API) model(x exchange) (any, error) {
+func (a *API) model(x exchange) error {
 	client, err := a.Assistant.LLMClient(x.caller, x.PathValue("model"))
-	return chat.ModelOf(client), err
+	if err != nil {
+		return err
+	}
+	reply(x.w, http.StatusOK, chat.ModelOf(client))
+	return nil
 }

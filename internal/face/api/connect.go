@@ -6,21 +6,27 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-func (a *API) connect(x exchange) (any, error) {
-	query := x.URL.Query()
+type connectParams struct {
+	// Mode is the agent's mode, in place of the workspace's setting.
+	Mode *tool.Mode `query:"mode"`
+	// ReadOnly limits the agent to the tools that are declared as reads.
+	ReadOnly bool `query:"read-only"`
+}
+
+func (a *API) connect(x exchange, p connectParams, _ none) (apitypes.Connections, error) {
 	to, err := agentconfig.ThisProgram()
 	if x.host.Team != nil { // the user's own program and token are not known here
 		to = agentconfig.Target{Command: "toolwell", Token: agentconfig.YourToken, Env: map[string]string{"TOOLWELL_URL": x.host.URL, "TOOLWELL_TOKEN": agentconfig.YourToken}}
 	} else {
 		to.Token = a.Identity.OwnToken(tool.RoleCallOnly)
 	}
-	if err == nil && query.Has("mode") {
-		to.Mode, err = tool.ParseMode(query.Get("mode"))
+	if err == nil && p.Mode != nil {
+		to.Mode, err = tool.ParseMode(string(*p.Mode))
 	}
 	if err != nil {
-		return nil, err
+		return apitypes.Connections{}, err
 	}
-	to.Endpoint, to.ReadOnly = x.host.URL+"/mcp", query.Get("read-only") == "true"
+	to.Endpoint, to.ReadOnly = x.host.URL+"/mcp", p.ReadOnly
 	all := apitypes.Connections{Token: to.Token}
 	for _, client := range agentconfig.Clients() {
 		all.Clients = append(all.Clients, client.Connection(to))

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"maps"
@@ -10,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/toolwell/toolwell/internal/format/settings"
+
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/system/logbook"
@@ -17,33 +20,64 @@ import (
 	"github.com/toolwell/toolwell/internal/version"
 )
 
-func (a *API) daemonRoutes() []route {
+func daemonRoutes() []route {
 	return []route{
-		{pattern: "GET /healthz", handle: health, access: anyone},
-		{pattern: "GET /readyz", handle: a.ready, access: anyone},
-		{pattern: "GET " + apitypes.Prefix + "/status", handle: a.status, access: members},
-		{pattern: "POST " + apitypes.Prefix + "/stop", handle: a.stop, where: personal},
-		{pattern: "GET " + apitypes.Prefix + "/logs", handle: a.logs},
-		{pattern: "GET " + apitypes.Prefix + "/settings", handle: a.settings},
-		{pattern: "PATCH " + apitypes.Prefix + "/settings", handle: a.changeSettings, change: "settings"},
+		jsonRoute((*API).health, route{
+			pattern: "GET /healthz", role: anyone,
+			name: "getHealth", summary: "Check that the server is up",
+		}),
+		jsonRoute((*API).ready, route{
+			pattern: "GET /readyz", role: anyone,
+			name: "getReadiness", summary: "Check that the server can take requests",
+		}),
+		jsonRoute((*API).status, route{
+			pattern: "GET /api/v1/status", role: tool.RoleMember,
+			name: "getStatus", summary: "Show the daemon's version, port, and counts of integrations and tools",
+		}),
+		rawRoute((*API).stop, route{pattern: "POST /api/v1/stop", role: tool.RoleAdmin, only: personal}),
+		streamRoute((*API).logs, route{
+			pattern: "GET /api/v1/logs", role: tool.RoleAdmin, streams: plainText,
+			name: "getLogs", summary: "Read the log of an integration, or of the daemon",
+		}),
+		jsonRoute((*API).settings, route{
+			pattern: "GET /api/v1/settings", role: tool.RoleAdmin,
+			name: "getSettings", summary: "Show the workspace's settings",
+		}),
+		jsonRoute((*API).changeSettings, route{
+			pattern: "PATCH /api/v1/settings", role: tool.RoleAdmin, change: "settings",
+			name: "updateSettings", summary: "Change settings, named and written as on the command line",
+		}),
+		jsonRoute((*API).doctor, route{
+			pattern: "POST /api/v1/doctor", role: tool.RoleAdmin,
+			name: "runDoctor", summary: "Check every integration, credential and model",
+		}),
+		jsonRoute((*API).connect, route{
+			pattern: "GET /api/v1/connect", role: tool.RoleMember,
+			name: "listConnections", summary: "Show the snippet that connects each agent client",
+		}),
 	}
 }
 
-func health(exchange) (any, error) {
-	return map[string]any{"ok": true, "name": "toolwell", "version": version.Number}, nil
+func (*API) health(exchange, none, none) (apitypes.Health, error) {
+	return apitypes.Health{Name: "toolwell", OK: true, Version: version.Number}, nil
 }
 
-func (a *API) ready(x exchange) (any, error) {
+func (a *API) ready(x exchange, _, _ none) (apitypes.Health, error) {
 	ctx, cancel := context.WithTimeout(x.Context(), 2*time.Second)
 	defer cancel()
 	if x.host.Team != nil && (x.host.Team.Serving.Err() != nil || x.host.Team.Ping(ctx) != nil) {
-		return nil, tool.Errorf(tool.NoDatabase, "this replica is draining, or cannot reach its database")
+		return apitypes.Health{}, tool.Errorf(tool.NoDatabase, "this replica is draining, or cannot reach its database")
 	}
-	return health(x)
+	return a.health(x, none{}, none{})
 }
 
-func (a *API) status(x exchange) (any, error) {
-	if x.URL.Query().Has("remember-variables") { // which `toolwell up` asks for
+type statusParams struct {
+	// RememberVariables has the daemon keep the calling command's variables, for agents that have none. `toolwell up` asks for it.
+	RememberVariables flag `query:"remember-variables"`
+}
+
+func (a *API) status(x exchange, p statusParams, _ none) (apitypes.Status, error) {
+	if p.RememberVariables {
 		a.Admin.Integrations.RememberVariables(x.caller)
 	}
 	integrations, tools := a.Admin.Integrations.List(x.caller), 0
@@ -67,62 +101,63 @@ func (a *API) status(x exchange) (any, error) {
 }
 
 // stop leaves its reply open, so that the end of it tells the client that the process has ended.
-func (a *API) stop(x exchange) (any, error) {
+func (a *API) stop(x exchange) error {
 	conn, _, err := http.NewResponseController(x.w).Hijack()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer conn.Close()
 	_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n")
 	x.host.Stop()
 	_, _ = io.Copy(io.Discard, conn)
-	return nil, nil
+	return nil
 }
 
-func (a *API) logs(x exchange) (any, error) {
-	query, count := x.URL.Query(), 50
-	if err := numbers(query, map[string]*int{"lines": &count}); err != nil {
-		return nil, err
-	}
-	name := query.Get("integration")
-	if name != logbook.Daemon {
-		if _, err := a.Admin.Integrations.Status(x.caller, name); err != nil {
-			return nil, err
+type logParams struct {
+	// Integration names whose log to read. Without it, the daemon's is read.
+	Integration string `query:"integration"`
+	// Lines is how many of the last lines to send: 50 by default.
+	Lines *int `query:"lines"`
+	// Follow keeps the reply open, and sends each new line.
+	Follow flag `query:"follow"`
+}
+
+func (a *API) logs(x exchange, p logParams, _ none, out stream[string]) error {
+	if p.Integration != logbook.Daemon {
+		if _, err := a.Admin.Integrations.Status(x.caller, p.Integration); err != nil {
+			return err
 		}
 	}
 	ctx, stop := x.endless()
 	defer stop()
-	lines, later := a.Logs.Tail(ctx, name, count)
-	x.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	lines, later := a.Logs.Tail(ctx, p.Integration, *cmp.Or(p.Lines, new(50)))
 	for _, line := range lines {
-		x.writeLine([]byte(line))
+		out.send(line)
 	}
-	if !query.Has("follow") {
-		return nil, nil
+	if !p.Follow {
+		return nil
 	}
-	x.flush()
+	out.flush()
 	for line := range later {
-		x.writeLine([]byte(line))
-		x.flush()
+		out.send(line)
+		out.flush()
 	}
-	return nil, nil
+	return nil
 }
 
-// Failures to write are not reported: the client is gone, and the request's context says so.
-func (x exchange) writeLine(line []byte) { _, _ = x.w.Write(append(line, '\n')) }
-func (x exchange) flush()                { _ = http.NewResponseController(x.w).Flush() }
+func (a *API) settings(exchange, none, none) (settings.Settings, error) {
+	return a.Admin.Settings.Get(), nil
+}
 
-func (a *API) settings(exchange) (any, error) { return a.Admin.Settings.Get(), nil }
-
-func (a *API) changeSettings(x exchange) (any, error) {
-	var values map[string]string
-	if err := x.decode(&values); err != nil {
-		return nil, err
-	}
+func (a *API) changeSettings(x exchange, _ none, values map[string]string) (settings.Settings, error) {
 	x.subject.detail = strings.Join(slices.Sorted(maps.Keys(values)), ", ")
 	if err := a.Admin.Settings.Set(x.Context(), x.caller, values); err != nil {
-		return nil, err
+		return settings.Settings{}, err
 	}
 	x.subject.detail = string(rawjson.Marshal(values)) // only values that were accepted are known to be no secret
 	return a.Admin.Settings.Get(), nil
+}
+
+func (a *API) doctor(x exchange, _, _ none) (apitypes.DoctorReport, error) {
+	return apitypes.DoctorReport{Findings: a.Doctor.Examine(x.Context(), x.caller, ""), KeyProbe: a.Doctor.KeyProbe}, nil
 }

@@ -5,48 +5,45 @@ import (
 
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/payload/wording"
+	"github.com/toolwell/toolwell/internal/tool"
 )
 
-func (a *API) descriptionRoutes() []route {
+func descriptionRoutes() []route {
 	return []route{
-		{pattern: "POST " + apitypes.Prefix + "/descriptions/next", handle: a.nextDescriptions},
-		{pattern: "POST " + apitypes.Prefix + "/descriptions/review", handle: a.reviewDescriptions},
-		{pattern: "POST " + apitypes.Prefix + "/descriptions/apply", handle: a.applyDescriptions, change: "descriptions apply"},
-		{pattern: "POST " + apitypes.Prefix + "/descriptions/revert", handle: a.revertDescriptions, change: "descriptions revert"},
+		jsonRoute((*API).nextDescriptions, route{
+			pattern: "POST /api/v1/descriptions/next", role: tool.RoleAdmin,
+			name: "nextDescriptions", summary: "Find tools whose descriptions need rewriting",
+		}),
+		jsonRoute((*API).reviewDescriptions, route{
+			pattern: "POST /api/v1/descriptions/review", role: tool.RoleAdmin,
+			name: "reviewDescriptions", summary: "Check proposed tool descriptions without saving them",
+		}),
+		jsonRoute((*API).applyDescriptions, route{
+			pattern: "POST /api/v1/descriptions/apply", role: tool.RoleAdmin, change: "descriptions apply",
+			name: "applyDescriptions", summary: "Save the proposed tool descriptions that pass the checks",
+		}),
+		jsonRoute((*API).revertDescriptions, route{
+			pattern: "POST /api/v1/descriptions/revert", role: tool.RoleAdmin, change: "descriptions revert",
+			name: "revertDescriptions", summary: "Restore the original descriptions of tools",
+		}),
 	}
 }
 
-func (a *API) nextDescriptions(x exchange) (any, error) {
-	var query wording.Query
-	if err := x.decode(&query); err != nil {
-		return nil, err
-	}
+func (a *API) nextDescriptions(x exchange, _ none, query wording.Query) (wording.Batch, error) {
 	return a.Admin.Descriptions.Next(x.caller, query)
 }
 
-func (a *API) reviewDescriptions(x exchange) (any, error) {
-	var proposals wording.Proposals
-	if err := x.decode(&proposals); err != nil {
-		return nil, err
-	}
+func (a *API) reviewDescriptions(x exchange, _ none, proposals wording.Proposals) (wording.Report, error) {
 	return a.Admin.Descriptions.Review(x.caller, proposals)
 }
 
-func (a *API) applyDescriptions(x exchange) (any, error) {
-	var proposals wording.Proposals
-	if err := x.decode(&proposals); err != nil {
-		return nil, err
-	}
+func (a *API) applyDescriptions(x exchange, _ none, proposals wording.Proposals) (wording.Report, error) {
 	report, err := a.Admin.Descriptions.Apply(x.Context(), x.caller, proposals)
 	x.subject.detail = fmt.Sprintf("%d accepted, %d rejected", report.Accepted, report.Rejected)
 	return report, err
 }
 
-func (a *API) revertDescriptions(x exchange) (any, error) {
-	var which apitypes.RevertRequest
-	if err := x.decode(&which); err != nil {
-		return nil, err
-	}
+func (a *API) revertDescriptions(x exchange, _ none, which apitypes.RevertRequest) (apitypes.RevertReport, error) {
 	names, err := a.Admin.Descriptions.Revert(x.Context(), which)
 	x.subject.detail = fmt.Sprintf("%d reverted", len(names))
 	return apitypes.RevertReport{OK: true, Reverted: names}, err

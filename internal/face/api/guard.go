@@ -2,16 +2,13 @@ package api
 
 import (
 	"cmp"
-	"context"
 	"encoding/base64"
 	"errors"
-	"net/http"
 	"strings"
 	"time"
 
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/service/identity"
-	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -27,13 +24,13 @@ func (h *Host) admit(to route, x exchange) {
 	}
 	switch {
 	case err != nil:
-	case to.where == team && h.Team == nil:
+	case to.only == team && h.Team == nil:
 		err = tool.Errorf(tool.Conflict, "this is for a team server; TOOLWELL_URL and TOOLWELL_TOKEN point the CLI at one")
-	case to.where == personal && h.Team != nil:
+	case to.only == personal && h.Team != nil:
 		err = tool.Errorf(tool.Conflict, "this is for a personal install; a team server has `toolwell token create`, and is stopped by its operator")
-	case !pass.Role.Includes(roles[to.access]):
+	case !to.isOpenTo(pass.Role):
 		a.Audit.Record(x.caller, time.Now(), apitypes.AuditEntry{Action: cmp.Or(to.change, "read"), Outcome: apitypes.OutcomeDenied, Detail: "its token does not open " + to.pattern})
-		err = tool.Errorf(tool.Denied, "%s", refusals[pass.Role])
+		err = tool.Errorf(tool.Denied, "%s", cmp.Or(refusals[pass.Role], "no token opens this route"))
 	}
 	if err != nil {
 		fail(x.w, x.Request, err)
@@ -45,10 +42,8 @@ func (h *Host) admit(to route, x exchange) {
 	if !x.local {
 		defer a.watch(&x, pass)()
 	}
-	a.serve(a.route(to.pattern), x)
+	a.serve(to, x)
 }
-
-var roles = map[access]tool.Role{agents: tool.RoleCallOnly, members: tool.RoleMember, admins: tool.RoleAdmin, operator: tool.RoleOperator}
 
 var refusals = map[tool.Role]string{
 	tool.RoleCallOnly: "this token can only find and call tools; `toolwell token` prints the one that opens everything",
@@ -94,75 +89,4 @@ func callerOf(x exchange, p identity.Pass) (caller *tool.Caller, err error) {
 		*caller.OutputLimit, err = tool.ParseOutputLimit(text)
 	}
 	return caller, err
-}
-
-// watch ends a request whose token is revoked, and closes its streams when that expires or the server drains.
-func (a *API) watch(x *exchange, p identity.Pass) (stop func()) {
-	const begin = 100 * time.Millisecond // most requests are over by then
-	ctx, cancel := context.WithCancel(x.Context())
-	closing := make(chan struct{})
-	x.Request, x.closing = x.WithContext(ctx), closing
-	timer := time.AfterFunc(begin, func() {
-		open := context.Background()
-		if x.host.Team != nil {
-			open = x.host.Team.Serving
-		}
-		if !p.Expiry.IsZero() {
-			var release func()
-			open, release = context.WithDeadline(open, p.Expiry)
-			defer release()
-		}
-		defer context.AfterFunc(open, func() { close(closing) })()
-		for ctx.Err() == nil {
-			changed := a.Gateway.Finder.Changed()
-			if p.Revoked() {
-				cancel()
-			}
-			select {
-			case <-changed:
-			case <-a.Closed:
-				cancel()
-			case <-ctx.Done():
-			}
-		}
-	})
-	return func() {
-		timer.Stop()
-		cancel()
-	}
-}
-
-// endless returns the context of a reply that would otherwise never end.
-func (x exchange) endless() (context.Context, func()) {
-	ctx, cancel := context.WithCancel(x.Context())
-	go func() {
-		defer cancel()
-		select {
-		case <-x.closing:
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, cancel
-}
-
-func (a *API) serve(to route, x exchange) {
-	var body any
-	handle := func() (err error) {
-		defer panics.Recover(&err)
-		body, err = to.handle(x)
-		return err
-	}
-	var err error
-	if to.change != "" {
-		err = a.change(x, to.change, handle)
-	} else {
-		err = handle()
-	}
-	if err != nil {
-		fail(x.w, x.Request, err)
-	} else if body == nil {
-		return
-	} else if size := reply(x.w, http.StatusOK, body); to.access == agents && strings.HasPrefix(x.URL.Path, apitypes.Prefix) {
-		a.Gateway.Sent(x.caller, size)
-	}
 }

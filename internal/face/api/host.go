@@ -53,10 +53,10 @@ type Workspaces interface {
 // Handler serves the socket if local is true, which only its owner can open, and else the port.
 func (h *Host) Handler(local bool) http.Handler {
 	mux, anonymous := http.NewServeMux(), &API{}
-	for _, to := range anonymous.routes() {
+	for _, to := range routes() {
 		mux.HandleFunc(to.pattern, func(w http.ResponseWriter, r *http.Request) {
 			x := exchange{host: h, w: w, Request: r, local: local, subject: &subject{integration: r.PathValue("name")}}
-			if to.access == anyone {
+			if to.role == anyone {
 				x.caller = &tool.Caller{Principal: tool.Principal{Name: cmp.Or(h.Auth.Owner, "browser")}, Face: tool.FaceUI}
 				anonymous.serve(to, x)
 			} else {
@@ -90,12 +90,4 @@ func (h *Host) fromOurOrigin(r *http.Request) bool {
 	address, _ := netip.ParseAddr(host)
 	return (address.IsLoopback() || host == "localhost") &&
 		slices.Contains([]string{"", "http://" + strings.ToLower(r.Host), "https://" + strings.ToLower(r.Host)}, strings.ToLower(origin))
-}
-
-// Routes returns the pattern of every route.
-func Routes() (patterns []string) {
-	for _, to := range new(API).routes() {
-		patterns = append(patterns, to.pattern)
-	}
-	return patterns
 }

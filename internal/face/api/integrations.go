@@ -11,32 +11,60 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-func (a *API) integrationRoutes() []route {
+func integrationRoutes() []route {
 	return []route{
-		{pattern: "GET " + apitypes.Prefix + "/integrations", handle: a.integrations, access: members},
-		{pattern: "POST " + apitypes.Prefix + "/integrations", handle: a.add, change: "add"},
-		{pattern: "POST " + apitypes.Prefix + "/match", handle: a.match, access: members},
-		{pattern: "GET " + apitypes.Prefix + "/integrations/{name}", handle: a.integration, access: members},
-		{pattern: "PATCH " + apitypes.Prefix + "/integrations/{name}", handle: a.changeIntegration, change: "configure"},
-		{pattern: "DELETE " + apitypes.Prefix + "/integrations/{name}", handle: a.remove, change: "remove"},
-		{pattern: "POST " + apitypes.Prefix + "/integrations/{name}/sync", handle: a.sync, change: "sync"},
+		jsonRoute((*API).integrations, route{
+			pattern: "GET /api/v1/integrations", role: tool.RoleMember,
+			name: "listIntegrations", summary: "List the integrations, with their status",
+		}),
+		streamRoute((*API).add, route{
+			pattern: "POST /api/v1/integrations", role: tool.RoleAdmin, change: "add", streams: jsonLines,
+			name: "addIntegration", summary: "Add an MCP server or an API as an integration",
+		}),
+		jsonRoute((*API).integration, route{
+			pattern: "GET /api/v1/integrations/{name}", role: tool.RoleMember,
+			name: "getIntegration", summary: "Show the status of one integration",
+		}),
+		jsonRoute((*API).changeIntegration, route{
+			pattern: "PATCH /api/v1/integrations/{name}", role: tool.RoleAdmin, change: "configure",
+			name: "updateIntegration", summary: "Enable or disable an integration, or change its policy",
+		}),
+		jsonRoute((*API).remove, route{
+			pattern: "DELETE /api/v1/integrations/{name}", role: tool.RoleAdmin, change: "remove",
+			name: "removeIntegration", summary: "Remove an integration, with its credentials and log",
+		}),
+		jsonRoute((*API).sync, route{
+			pattern: "POST /api/v1/integrations/{name}/sync", role: tool.RoleAdmin, change: "sync",
+			name: "syncIntegration", summary: "Fetch an integration's list of tools again",
+		}),
+		jsonRoute((*API).match, route{
+			pattern: "POST /api/v1/match", role: tool.RoleMember,
+			name: "matchIntegrations", summary: "Find the integrations that already reach some endpoints",
+		}),
+		jsonRoute((*API).detect, route{
+			pattern: "POST /api/v1/detect", role: tool.RoleAdmin,
+			name: "detectIntegration", summary: "Turn a pasted URL, command, path or config into definitions to add",
+		}),
 	}
 }
 
-func (a *API) integrations(x exchange) (any, error) { return a.Admin.Integrations.List(x.caller), nil }
-
-func (a *API) integration(x exchange) (any, error) {
-	return a.Admin.Integrations.Status(x.caller, x.PathValue("name"))
+type integrationParams struct {
+	// Name is the integration's name.
+	Name string `path:"name"`
 }
 
-func (a *API) add(x exchange) (any, error) {
-	definition := tool.NewIntegration()
-	if err := x.decode(&definition); err != nil {
-		return nil, err
-	}
+func (a *API) integrations(x exchange, _, _ none) ([]apitypes.Integration, error) {
+	return a.Admin.Integrations.List(x.caller), nil
+}
+
+func (a *API) integration(x exchange, p integrationParams, _ none) (apitypes.Integration, error) {
+	return a.Admin.Integrations.Status(x.caller, p.Name)
+}
+
+func (a *API) add(x exchange, _ none, definition tool.Integration, out stream[apitypes.AddEvent]) error {
 	emit := func(event apitypes.AddEvent) {
-		x.writeLine(rawjson.Marshal(event))
-		x.flush()
+		out.send(event)
+		out.flush()
 	}
 	following, stop := context.WithCancel(x.Context())
 	defer stop()
@@ -44,7 +72,6 @@ func (a *API) add(x exchange) (any, error) {
 	var name string
 	status, err := a.Admin.Integrations.Add(x.Context(), x.caller, definition, func(chosen string) {
 		name, x.subject.integration = chosen, chosen
-		x.w.Header().Set("Content-Type", "application/x-ndjson")
 		emit(apitypes.AddEvent{Name: name})
 		_, lines := a.Logs.Tail(following, name, 0)
 		relaying.Go(func() {
@@ -57,7 +84,7 @@ func (a *API) add(x exchange) (any, error) {
 	relaying.Wait()
 	switch {
 	case name == "":
-		return nil, err
+		return err
 	case err != nil:
 		x.subject.failure = err
 		a.Logs.Remove(name)
@@ -65,30 +92,31 @@ func (a *API) add(x exchange) (any, error) {
 	default:
 		emit(apitypes.AddEvent{Integration: &status})
 	}
-	return nil, nil
+	return nil
 }
 
-func (a *API) changeIntegration(x exchange) (any, error) {
-	var change apitypes.IntegrationChange
-	if err := x.decode(&change); err != nil {
-		return nil, err
-	}
+func (a *API) changeIntegration(x exchange, p integrationParams, change apitypes.IntegrationChange) (apitypes.Integration, error) {
 	x.subject.detail = string(rawjson.Marshal(change))
-	return a.Admin.Integrations.Configure(x.Context(), x.caller, x.PathValue("name"), change)
+	return a.Admin.Integrations.Configure(x.Context(), x.caller, p.Name, change)
 }
 
-func (a *API) remove(x exchange) (any, error) {
-	if err := a.Admin.Integrations.Remove(x.Context(), x.PathValue("name")); err != nil {
-		return nil, err
+func (a *API) remove(x exchange, p integrationParams, _ none) (none, error) {
+	err := a.Admin.Integrations.Remove(x.Context(), p.Name)
+	if err == nil {
+		a.Logs.Remove(p.Name)
 	}
-	a.Logs.Remove(x.PathValue("name"))
-	return struct{}{}, nil
+	return none{}, err
 }
 
-func (a *API) sync(x exchange) (any, error) {
-	origins := x.URL.Query()["allow-origin"]
-	status, err := a.Admin.Integrations.Sync(x.Context(), x.caller, x.PathValue("name"), origins...)
-	if len(origins) > 0 && err == nil {
+type syncParams struct {
+	integrationParams
+	// AllowOrigins are further origins that an OpenAPI integration's calls may go to.
+	AllowOrigins []string `query:"allow-origin"`
+}
+
+func (a *API) sync(x exchange, p syncParams, _ none) (apitypes.Integration, error) {
+	status, err := a.Admin.Integrations.Sync(x.Context(), x.caller, p.Name, p.AllowOrigins...)
+	if len(p.AllowOrigins) > 0 && err == nil {
 		x.subject.detail = "origins: " + strings.Join(status.Origins, ", ")
 	}
 	if status.Error != "" {
@@ -97,14 +125,15 @@ func (a *API) sync(x exchange) (any, error) {
 	return status, err
 }
 
-func (a *API) match(x exchange) (any, error) {
-	var asked apitypes.MatchRequest
-	if err := x.decode(&asked); err != nil {
-		return nil, err
-	} else if len(asked.Integrations) > maxMatched {
+const maxMatched = 1000
+
+func (a *API) match(x exchange, _ none, asked apitypes.MatchRequest) ([]apitypes.Match, error) {
+	if len(asked.Integrations) > maxMatched {
 		return nil, tool.Errorf(tool.Invalid, "at most %d servers are matched at once", maxMatched)
 	}
 	return a.Admin.Integrations.Match(x.caller, asked.Integrations), nil
 }
 
-const maxMatched = 1000
+func (a *API) detect(_ exchange, _ none, pasted apitypes.DetectRequest) (apitypes.Pasted, error) {
+	return a.Admin.Integrations.ReadPasted(pasted.Text), nil
+}

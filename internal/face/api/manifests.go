@@ -5,22 +5,31 @@ import (
 
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/format/manifest"
+	"github.com/toolwell/toolwell/internal/tool"
 )
 
-func (a *API) manifestRoutes() []route {
+func manifestRoutes() []route {
 	return []route{
-		{pattern: "POST " + apitypes.Prefix + "/manifests", handle: a.apply, change: "apply"},
-		{pattern: "GET " + apitypes.Prefix + "/manifests/{kind}", handle: a.export},
-		{pattern: "GET " + apitypes.Prefix + "/manifests/{kind}/{resource}", handle: a.describeResource},
-		{pattern: "DELETE " + apitypes.Prefix + "/manifests/{kind}/{resource}", handle: a.deleteResource, change: "delete"},
+		jsonRoute((*API).apply, route{
+			pattern: "POST /api/v1/manifests", role: tool.RoleAdmin, change: "apply",
+			name: "applyManifests", summary: "Apply YAML manifests: all of them, or none",
+		}),
+		jsonRoute((*API).export, route{
+			pattern: "GET /api/v1/manifests/{kind}", role: tool.RoleAdmin,
+			name: "listManifests", summary: "Export the resources of one kind, or all, as manifests",
+		}),
+		jsonRoute((*API).describeResource, route{
+			pattern: "GET /api/v1/manifests/{kind}/{resource}", role: tool.RoleAdmin,
+			name: "getManifest", summary: "Show one resource as a manifest, with its status",
+		}),
+		jsonRoute((*API).deleteResource, route{
+			pattern: "DELETE /api/v1/manifests/{kind}/{resource}", role: tool.RoleAdmin, change: "delete",
+			name: "deleteResource", summary: "Delete a resource by its kind and name",
+		}),
 	}
 }
 
-func (a *API) apply(x exchange) (any, error) {
-	var given apitypes.ApplyRequest
-	if err := x.decode(&given); err != nil {
-		return nil, err
-	}
+func (a *API) apply(x exchange, _ none, given apitypes.ApplyRequest) ([]apitypes.Applied, error) {
 	applied, err := a.Admin.Manifests.Apply(x.Context(), x.caller, given.Files, given.DryRun)
 	var changes []string
 	for _, each := range applied {
@@ -32,35 +41,47 @@ func (a *API) apply(x exchange) (any, error) {
 	return applied, err
 }
 
-func (a *API) export(x exchange) (any, error) {
-	if x.PathValue("kind") == "all" {
+type exportParams struct {
+	// Kind is a kind of resource, such as "integration" or "provider", or "all".
+	Kind string `path:"kind"`
+}
+
+func (a *API) export(_ exchange, p exportParams, _ none) ([]manifest.Document, error) {
+	if p.Kind == "all" {
 		return a.Admin.Manifests.Export(""), nil
 	}
-	kind, err := manifest.ParseKind(x.PathValue("kind"))
+	kind, err := manifest.ParseKind(p.Kind)
 	if err != nil {
 		return nil, err
 	}
 	return a.Admin.Manifests.Export(kind), nil
 }
 
-func (a *API) describeResource(x exchange) (any, error) {
-	kind, err := manifest.ParseKind(x.PathValue("kind"))
-	if err != nil {
-		return nil, err
-	}
-	return a.Admin.Manifests.Describe(x.Context(), x.caller, kind, x.PathValue("resource"))
+type resourceParams struct {
+	// Kind is a kind of resource, such as "integration" or "provider".
+	Kind string `path:"kind"`
+	// Name is the resource's name.
+	Name string `path:"resource"`
 }
 
-func (a *API) deleteResource(x exchange) (any, error) {
-	kind, err := manifest.ParseKind(x.PathValue("kind"))
+func (a *API) describeResource(x exchange, p resourceParams, _ none) (manifest.Document, error) {
+	kind, err := manifest.ParseKind(p.Kind)
 	if err != nil {
-		return nil, err
+		return manifest.Document{}, err
 	}
-	x.subject.detail = string(kind) + "/" + x.PathValue("resource")
-	deleted, err := a.Admin.Manifests.Delete(x.Context(), kind, x.PathValue("resource"))
+	return a.Admin.Manifests.Describe(x.Context(), x.caller, kind, p.Name)
+}
+
+func (a *API) deleteResource(x exchange, p resourceParams, _ none) (apitypes.Applied, error) {
+	kind, err := manifest.ParseKind(p.Kind)
+	if err != nil {
+		return apitypes.Applied{}, err
+	}
+	x.subject.detail = string(kind) + "/" + p.Name
+	deleted, err := a.Admin.Manifests.Delete(x.Context(), kind, p.Name)
 	if err == nil && deleted.Integration != nil {
 		x.subject.integration = deleted.Name
 		a.Logs.Remove(deleted.Name)
 	}
-	return apitypes.Applied{Kind: string(deleted.Kind), Name: deleted.Name, Action: "deleted"}, err
+	return apitypes.Applied{Kind: string(deleted.Kind), Name: deleted.Name, Action: apitypes.Deleted}, err
 }

@@ -2,7 +2,6 @@ package api
 
 import (
 	"fmt"
-	"io"
 	"maps"
 	"runtime"
 	"slices"
@@ -13,6 +12,8 @@ import (
 	"github.com/toolwell/toolwell/internal/state/audit"
 	"github.com/toolwell/toolwell/internal/version"
 )
+
+const prometheusText = "text/plain; version=0.0.4; charset=utf-8"
 
 // bucketMillis are the histogram's bounds. Each is one of the steps by which usage is summed.
 var bucketMillis = []int64{1, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, 60_000}
@@ -40,7 +41,7 @@ func (e exposition) add(name string, value float64, format string, labels ...any
 	e[name][fmt.Sprintf(format, labels...)] += value
 }
 
-func (a *API) metrics(x exchange) (any, error) {
+func (a *API) metrics(x exchange, _, _ none, out stream[string]) error {
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
 	e := exposition{}
@@ -66,9 +67,8 @@ func (a *API) metrics(x exchange) (any, error) {
 			}
 		}
 	}
-	x.w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-	e.write(x.w)
-	return nil, nil
+	e.write(out)
+	return nil
 }
 
 func oneIf(holds bool) float64 { return map[bool]float64{true: 1}[holds] }
@@ -94,7 +94,7 @@ func (e exposition) addUsage(label string, r audit.Reading) {
 	e.add(histogram, (time.Duration(r.Micros) * time.Microsecond).Seconds(), "_sum{%sintegration=%q}", label, r.Name)
 }
 
-func (e exposition) write(w io.Writer) {
+func (e exposition) write(out stream[string]) {
 	// Buckets must rise, and a shorter bound is not always the lower one.
 	order := func(series string) string {
 		rest, bound, _ := strings.Cut(series, `,le="`)
@@ -102,9 +102,10 @@ func (e exposition) write(w io.Writer) {
 		return fmt.Sprintf("%s %5s.%s", rest, whole, fraction)
 	}
 	for _, family := range families {
-		fmt.Fprintf(w, "# HELP %s %s\n# TYPE %[1]s %[3]s\n", family.name, family.help, family.kind)
+		out.send("# HELP " + family.name + " " + family.help)
+		out.send("# TYPE " + family.name + " " + family.kind)
 		for _, series := range slices.SortedFunc(maps.Keys(e[family.name]), func(a, b string) int { return strings.Compare(order(a), order(b)) }) {
-			fmt.Fprintf(w, "%s%s %g\n", family.name, series, e[family.name][series])
+			out.send(fmt.Sprintf("%s%s %g", family.name, series, e[family.name][series]))
 		}
 	}
 }

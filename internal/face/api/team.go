@@ -1,82 +1,106 @@
 package api
 
 import (
-	"cmp"
-	"strings"
-
 	"github.com/toolwell/toolwell/internal/apitypes"
+	"github.com/toolwell/toolwell/internal/tool"
 )
 
-func (a *API) teamRoutes() []route {
+func teamRoutes() []route {
 	return []route{
-		{pattern: "GET " + metadataPath, handle: a.resourceMetadata, access: anyone},
-		{pattern: "GET " + metadataPath + "/{resource...}", handle: a.resourceMetadata, access: anyone},
-		{pattern: "GET " + apitypes.Prefix + "/workspaces", handle: a.workspaces, access: operator, where: team},
-		{pattern: "PUT " + apitypes.Prefix + "/workspaces/{workspace}", handle: a.createWorkspace, access: operator, where: team, change: "workspace create"},
-		{pattern: "DELETE " + apitypes.Prefix + "/workspaces/{workspace}", handle: a.deleteWorkspace, access: operator, where: team, change: "workspace delete"},
-		{pattern: "GET " + apitypes.Prefix + "/users", handle: a.users, where: team},
-		{pattern: "PUT " + apitypes.Prefix + "/users/{user}", handle: a.putUser, where: team, change: "user add"},
-		{pattern: "DELETE " + apitypes.Prefix + "/users/{user}", handle: a.removeUser, where: team, change: "user remove"},
-		{pattern: "GET " + apitypes.Prefix + "/tokens", handle: a.tokens, where: team},
-		{pattern: "POST " + apitypes.Prefix + "/tokens", handle: a.createToken, where: team, change: "token create"},
-		{pattern: "DELETE " + apitypes.Prefix + "/tokens/{id}", handle: a.revokeToken, where: team, change: "token revoke"},
-		{pattern: "PUT " + apitypes.Prefix + "/secrets/{secret}/sharing", handle: a.shareSecret, where: team, change: "secret share"},
+		jsonRoute((*API).workspaces, route{
+			pattern: "GET /api/v1/workspaces", role: tool.RoleOperator, only: team,
+			name: "listWorkspaces", summary: "List the workspaces",
+		}),
+		jsonRoute((*API).createWorkspace, route{
+			pattern: "PUT /api/v1/workspaces/{workspace}", role: tool.RoleOperator, only: team, change: "workspace create",
+			name: "createWorkspace", summary: "Create a workspace",
+		}),
+		jsonRoute((*API).deleteWorkspace, route{
+			pattern: "DELETE /api/v1/workspaces/{workspace}", role: tool.RoleOperator, only: team, change: "workspace delete",
+			name: "deleteWorkspace", summary: "Delete a workspace, with all that it holds",
+		}),
+		jsonRoute((*API).users, route{
+			pattern: "GET /api/v1/users", role: tool.RoleAdmin, only: team,
+			name: "listUsers", summary: "List the workspace's users",
+		}),
+		jsonRoute((*API).putUser, route{
+			pattern: "PUT /api/v1/users/{user}", role: tool.RoleAdmin, only: team, change: "user add",
+			name: "setUser", summary: "Add a user, or change a user's role",
+		}),
+		jsonRoute((*API).removeUser, route{
+			pattern: "DELETE /api/v1/users/{user}", role: tool.RoleAdmin, only: team, change: "user remove",
+			name: "removeUser", summary: "Remove a user, with their tokens and sign-ins",
+		}),
+		jsonRoute((*API).tokens, route{
+			pattern: "GET /api/v1/tokens", role: tool.RoleAdmin, only: team,
+			name: "listUserTokens", summary: "List the users' tokens, without their text",
+		}),
+		jsonRoute((*API).createToken, route{
+			pattern: "POST /api/v1/tokens", role: tool.RoleAdmin, only: team, change: "token create",
+			name: "createUserToken", summary: "Create a token for a user",
+		}),
+		jsonRoute((*API).revokeToken, route{
+			pattern: "DELETE /api/v1/tokens/{id}", role: tool.RoleAdmin, only: team, change: "token revoke",
+			name: "revokeUserToken", summary: "Revoke a user's token",
+		}),
 	}
 }
 
-func (a *API) workspaces(x exchange) (any, error) { return x.host.Team.List(x.Context()) }
-
-func (a *API) createWorkspace(x exchange) (any, error) {
-	x.subject.detail = x.PathValue("workspace")
-	return struct{}{}, x.host.Team.Create(x.Context(), x.PathValue("workspace"))
+func (*API) workspaces(x exchange, _, _ none) ([]apitypes.Workspace, error) {
+	return x.host.Team.List(x.Context())
 }
 
-func (a *API) deleteWorkspace(x exchange) (any, error) {
-	x.subject.detail = x.PathValue("workspace")
-	return struct{}{}, x.host.Team.Delete(x.Context(), x.PathValue("workspace"))
+type workspaceParams struct {
+	// Name is the workspace's name.
+	Name string `path:"workspace"`
 }
 
-func (a *API) users(exchange) (any, error) { return a.Identity.Users(), nil }
-
-func (a *API) putUser(x exchange) (any, error) {
-	var given apitypes.User
-	if err := x.decode(&given); err != nil {
-		return nil, err
-	}
-	x.subject.detail = x.PathValue("user") + " as " + string(given.Role)
-	return a.Identity.PutUser(x.Context(), x.PathValue("user"), given.Role)
+func (*API) createWorkspace(x exchange, p workspaceParams, _ none) (none, error) {
+	x.subject.detail = p.Name
+	return none{}, x.host.Team.Create(x.Context(), p.Name)
 }
 
-func (a *API) removeUser(x exchange) (any, error) {
-	x.subject.detail = x.PathValue("user")
-	return struct{}{}, a.Identity.RemoveUser(x.Context(), x.PathValue("user"))
+func (*API) deleteWorkspace(x exchange, p workspaceParams, _ none) (none, error) {
+	x.subject.detail = p.Name
+	return none{}, x.host.Team.Delete(x.Context(), p.Name)
 }
 
-func (a *API) tokens(exchange) (any, error) { return a.Identity.Tokens(), nil }
+func (a *API) users(exchange, none, none) ([]apitypes.User, error) { return a.Identity.Users(), nil }
 
-func (a *API) createToken(x exchange) (any, error) {
-	var asked apitypes.UserToken
-	if err := x.decode(&asked); err != nil {
-		return nil, err
-	}
+type userParams struct {
+	// Name is the user's name or email address.
+	Name string `path:"user"`
+}
+
+func (a *API) putUser(x exchange, p userParams, given apitypes.User) (apitypes.User, error) {
+	x.subject.detail = p.Name + " as " + string(given.Role)
+	return a.Identity.PutUser(x.Context(), p.Name, given.Role)
+}
+
+func (a *API) removeUser(x exchange, p userParams, _ none) (none, error) {
+	x.subject.detail = p.Name
+	return none{}, a.Identity.RemoveUser(x.Context(), p.Name)
+}
+
+func (a *API) tokens(exchange, none, none) ([]apitypes.UserToken, error) {
+	return a.Identity.Tokens(), nil
+}
+
+func (a *API) createToken(x exchange, _ none, asked apitypes.UserToken) (apitypes.NewToken, error) {
 	token, text, err := a.Identity.CreateToken(x.Context(), asked)
 	x.subject.detail = token.ID + " for " + token.User
 	return apitypes.NewToken{UserToken: token, Token: text}, err
 }
 
-func (a *API) revokeToken(x exchange) (any, error) {
-	err := a.Identity.RevokeToken(x.Context(), x.PathValue("id"))
-	if err == nil { // anything else may be the token itself
-		x.subject.detail = x.PathValue("id")
-	}
-	return struct{}{}, err
+type userTokenParams struct {
+	// ID is the token's id, not its text.
+	ID string `path:"id"`
 }
 
-func (a *API) shareSecret(x exchange) (any, error) {
-	var sharing apitypes.Sharing
-	if err := x.decode(&sharing); err != nil {
-		return nil, err
+func (a *API) revokeToken(x exchange, p userTokenParams, _ none) (none, error) {
+	err := a.Identity.RevokeToken(x.Context(), p.ID)
+	if err == nil { // an unknown id may be the token's text, which must not reach the audit log
+		x.subject.detail = p.ID
 	}
-	x.subject.detail = x.PathValue("secret") + " with " + cmp.Or(strings.Join(sharing.With, ", "), "nobody")
-	return a.Admin.Secrets.Share(x.Context(), x.caller, x.PathValue("secret"), sharing.With)
+	return none{}, err
 }

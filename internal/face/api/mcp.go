@@ -13,14 +13,14 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-func (a *API) agentRoutes() []route {
+func mcpRoutes() []route {
 	return []route{
-		{pattern: "/mcp", handle: a.serveMCP, access: agents, usesUpstreams: true},
-		{pattern: "/mcp/{name}", handle: a.serveMCP, access: agents, usesUpstreams: true},
+		rawRoute((*API).serveMCP, route{pattern: "/mcp", role: tool.RoleCallOnly, usesUpstreams: true}),
+		rawRoute((*API).serveMCP, route{pattern: "/mcp/{name}", role: tool.RoleCallOnly, usesUpstreams: true}),
 	}
 }
 
-func (a *API) serveMCP(x exchange) (any, error) {
+func (a *API) serveMCP(x exchange) error {
 	query := x.URL.Query()
 	view := mcp.View{Caller: *x.caller, Closing: x.closing}
 	view.Caller.Only = x.PathValue("name")
@@ -32,11 +32,11 @@ func (a *API) serveMCP(x exchange) (any, error) {
 	if query.Has("mode") {
 		var err error
 		if view.Mode, err = tool.ParseMode(query.Get("mode")); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if err := a.Gateway.Finder.CheckView(&view.Caller); err != nil && tool.AsError(err).Code == tool.NotFound {
-		return nil, err
+		return err
 	}
 	upgrade := strings.ToLower(x.Header.Get("Upgrade"))
 	if upgrade != "websocket" && (upgrade != apitypes.StreamProtocol || !x.local) {
@@ -45,7 +45,7 @@ func (a *API) serveMCP(x exchange) (any, error) {
 		defer conn.Close()
 		a.MCP.ServeStream(x.Context(), mcp.Stream{View: view, In: in, Out: conn, Relayed: true, Resumed: query.Has("resumed")})
 	}
-	return nil, nil
+	return nil
 }
 
 // takeOver turns a connection into a byte stream. On the port that is a WebSocket, which proxies know how to pass on.

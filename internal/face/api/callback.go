@@ -1,0 +1,50 @@
+package api
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"html"
+	"net/http"
+	"time"
+
+	"github.com/toolwell/toolwell/internal/service/admin"
+)
+
+// callback is open to anybody, so it records only a redirect that has the right state.
+func (a *API) callback(x exchange) error {
+	began, query := time.Now(), x.URL.Query()
+	workspace, err := x.host.Workspace(x.Context(), admin.WorkspaceOfLogin(query.Get("state")))
+	if err != nil {
+		err = admin.ErrNoLogin
+	} else if x.subject.integration, err = workspace.Admin.SignIns.Finish(x.Context(), x.caller, query); x.subject.integration != "" {
+		workspace.recordChange(x, began, "login", err)
+	}
+	CallbackPage(x.w, x.subject.integration, err)
+	return nil
+}
+
+// CallbackPage tells the user in the browser how a sign-in ended.
+func CallbackPage(w http.ResponseWriter, name string, failure error) {
+	status, title, text := http.StatusOK, "Signed in to "+name, "You can close this tab."
+	if failure != nil {
+		status, title, text = http.StatusBadRequest, "Not signed in", failure.Error()
+	}
+	const style = "body { font: 1rem/1.5 system-ui; max-width: 36rem; margin: 20vh auto; padding: 0 1rem }"
+	styleHash := sha256.Sum256([]byte(style))
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.Header().Set("Content-Security-Policy", "default-src 'none'; img-src data:; style-src 'sha256-"+base64.StdEncoding.EncodeToString(styleHash[:])+"'; frame-ancestors 'none'")
+	w.Header().Set("Referrer-Policy", "no-referrer")
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(status)
+	fmt.Fprintf(w, `<!doctype html>
+<html lang="en">
+<meta name="viewport" content="width=device-width">
+<meta name="color-scheme" content="light dark">
+<title>%[1]s · Toolwell</title>
+<link rel="icon" href="data:,">
+<style>%[3]s</style>
+<h1>%[1]s</h1>
+<p>%[2]s</p>
+`, html.EscapeString(title), html.EscapeString(text), style)
+}

@@ -1,0 +1,95 @@
+package api
+
+import (
+	"strings"
+	"time"
+
+	"github.com/toolwell/toolwell/internal/apitypes"
+	"github.com/toolwell/toolwell/internal/face/code"
+	"github.com/toolwell/toolwell/internal/face/script"
+	"github.com/toolwell/toolwell/internal/payload/shape"
+	"github.com/toolwell/toolwell/internal/service/gateway"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// callRoutes are those by which an agent finds and calls tools.
+func callRoutes() []route {
+	return []route{
+		jsonRoute((*API).search, route{
+			pattern: "GET /api/v1/search", role: tool.RoleCallOnly,
+			name: "searchTools", summary: "Search for tools, best match first",
+		}),
+		jsonRoute((*API).describe, route{
+			pattern: "GET /api/v1/tools/{path...}", role: tool.RoleCallOnly,
+			name: "describeTool", summary: "Describe a tool, with its signature and schemas",
+		}),
+		jsonRoute((*API).call, route{
+			pattern: "POST /api/v1/call", role: tool.RoleCallOnly, usesUpstreams: true,
+			name: "callTool", summary: "Call a tool",
+		}),
+		jsonRoute((*API).execute, route{
+			pattern: "POST /api/v1/execute", role: tool.RoleCallOnly, usesUpstreams: true, prepaid: true,
+			name: "executeSnippet", summary: "Run a JavaScript or TypeScript snippet that calls tools",
+		}),
+		jsonRoute((*API).playground, route{
+			pattern: "POST /api/v1/playground", role: tool.RoleCallOnly, prepaid: true,
+			name: "traceSnippet", summary: "Run a snippet, and report its console output and each call",
+		}),
+		jsonRoute((*API).script, route{
+			pattern: "POST /api/v1/script", role: tool.RoleCallOnly, usesUpstreams: true, prepaid: true,
+			name: "runScript", summary: "Run a list of tool calls in order",
+		}),
+		jsonRoute((*API).suggest, route{
+			pattern: "POST /api/v1/suggest", role: tool.RoleCallOnly, prepaid: true,
+			name: "suggestTools", summary: "Suggest tools for a request in plain words, and draft a call",
+		}),
+	}
+}
+
+func (a *API) search(x exchange, query apitypes.SearchQuery, _ none) (apitypes.SearchResult, error) {
+	return a.Gateway.Finder.Search(x.Context(), x.caller, query), nil
+}
+
+type toolParams struct {
+	// Path is the tool's path, such as "github_create_issue".
+	Path string `path:"path"`
+}
+
+func (a *API) describe(x exchange, p toolParams, _ none) (apitypes.ToolDescription, error) {
+	return a.Gateway.Finder.Describe(x.Context(), x.caller, p.Path)
+}
+
+func (a *API) call(x exchange, _ none, call apitypes.CallRequest) (apitypes.CallReply, error) {
+	spec, err := shape.Parse(call.Want, call.Where, call.Limit)
+	if err != nil {
+		return apitypes.CallReply{}, tool.Errorf(tool.Invalid, "%v", err)
+	}
+	outcome, err := a.Gateway.Call(x.Context(), x.caller,
+		gateway.Call{Tool: call.Tool, Params: gateway.Arguments(call.Arguments), Shape: spec, Whole: call.Full})
+	return apitypes.CallReply{Result: outcome.Result, Saved: outcome.Saved}, err
+}
+
+func (a *API) execute(x exchange, _ none, snippet apitypes.ExecuteRequest) (apitypes.CallReply, error) {
+	outcome := a.Snippets.Run(x.Context(), x.caller, code.Snippet{Code: snippet.Code, Whole: snippet.Full})
+	return apitypes.CallReply{Result: outcome.Result, Saved: outcome.Saved}, nil
+}
+
+func (a *API) playground(x exchange, _ none, snippet apitypes.ExecuteRequest) (apitypes.PlaygroundRun, error) {
+	var trace code.Trace
+	began := time.Now()
+	outcome := a.Snippets.Run(x.Context(), x.caller, code.Snippet{Code: snippet.Code, Whole: snippet.Full, Trace: &trace})
+	content := outcome.Content()
+	text := strings.TrimSuffix(content.Text, "\n\nconsole output:\n"+strings.TrimSuffix(trace.Console, "\n"))
+	return apitypes.PlaygroundRun{
+		Result: tool.NewResult(text, content.Media...).AsError(outcome.IsError()), Saved: outcome.Saved,
+		Console: trace.Console, Steps: trace.Steps, MS: time.Since(began).Seconds() * 1000, ToolBytes: trace.Bytes, SentBytes: len(content.Text),
+	}, nil
+}
+
+func (a *API) script(x exchange, _ none, given apitypes.Script) (apitypes.ScriptReport, error) {
+	return script.Run(x.Context(), a.Gateway, x.caller, given)
+}
+
+func (a *API) suggest(x exchange, _ none, asked apitypes.SuggestRequest) (apitypes.Suggestion, error) {
+	return a.Assistant.Suggest(x.Context(), x.caller, asked.Request, asked.Limit)
+}
