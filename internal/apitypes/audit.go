@@ -9,24 +9,27 @@ import (
 // AuditEntry is one entry of the audit log.
 type AuditEntry struct {
 	// ID grows with each entry of a workspace.
-	ID          int64     `json:"id"`
-	Time        time.Time `json:"time"`
-	Caller      string    `json:"caller"`
-	Face        string    `json:"face"`
-	Action      string    `json:"action"`
-	Integration string    `json:"integration"`
-	Tool        string    `json:"tool"`
-	Path        string    `json:"path,omitempty"`
-	Outcome     string    `json:"outcome"`
-	Detail      string    `json:"detail,omitempty"`
-	Ms          float64   `json:"ms"`
-	Bytes       int       `json:"bytes"`
+	ID     int64     `json:"id"`
+	Time   time.Time `json:"time"`
+	Caller string    `json:"caller"`
+	// Face is the way by which the caller came, such as "cli", "api" or "execute".
+	Face string `json:"face"`
+	// Action is "call", or the name of a change such as "add".
+	Action      string  `json:"action"`
+	Integration string  `json:"integration"`
+	Tool        string  `json:"tool"`
+	Path        string  `json:"path,omitempty"`
+	Outcome     string  `json:"outcome"`
+	Detail      string  `json:"detail,omitempty"`
+	Ms          float64 `json:"ms"`
+	Bytes       int     `json:"bytes"`
 
+	// Arguments and Result are kept only if the setting audit-payloads is on.
 	Arguments rawjson.Value `json:"arguments,omitzero"`
 	Result    rawjson.Value `json:"result,omitzero"`
 }
 
-// Stats sums up the usage of a workspace. Each of its lists has the busiest first.
+// Stats sums up the usage of a workspace. Each list of groups has the busiest first.
 type Stats struct {
 	Since time.Time `json:"since"`
 	Usage
@@ -34,7 +37,7 @@ type Stats struct {
 	Tools        []UsageGroup `json:"tools"`
 	Callers      []UsageGroup `json:"callers"`
 	LLMClients   []UsageGroup `json:"llmClients"`
-	// Timeline has a sum for every step of time, oldest first.
+	// StepSeconds is the length of each step of Timeline, which has the oldest step first.
 	StepSeconds int         `json:"stepSeconds"`
 	Timeline    []UsageStep `json:"timeline"`
 }
@@ -45,13 +48,13 @@ type UsageGroup struct {
 	Usage
 }
 
-// UsageStep is the usage from one time to the next.
+// UsageStep is the usage during one step of a timeline.
 type UsageStep struct {
 	Time time.Time `json:"time"`
 	Usage
 }
 
-// Usage is usage. Calls includes those that failed or were denied.
+// Usage counts calls, including the calls that failed or were denied.
 type Usage struct {
 	Calls   int64        `json:"calls"`
 	Errors  int64        `json:"errors"`
@@ -61,7 +64,7 @@ type Usage struct {
 	Chat    ChatUsage    `json:"chat,omitzero"`
 }
 
-// Latency is that of the calls that were not denied, in milliseconds.
+// Latency holds percentiles of the time of the calls that were not denied, in milliseconds.
 type Latency struct {
 	P50 float64 `json:"p50"`
 	P95 float64 `json:"p95"`
@@ -83,10 +86,10 @@ type ChatUsage struct {
 	OutputTokens int64 `json:"outputTokens"`
 }
 
-// ActionCall is the action of a call. Any other is a change of configuration.
+// ActionCall is the action of a call. Any other action is a change of configuration.
 const ActionCall = "call"
 
-// The outcomes.
+// The values of [AuditEntry.Outcome].
 const (
 	OutcomeOK     = "ok"
 	OutcomeError  = "error"

@@ -5,26 +5,31 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// PlaygroundRun is a snippet's run, as a person who tries it sees it.
+// PlaygroundRun is the result of a snippet, with a trace of what it did.
 type PlaygroundRun struct {
-	// Result is what an agent would get, less the console's output.
+	// Result is what an agent would get, without the console's output.
 	Result  tool.Result   `json:"result"`
 	Saved   bool          `json:"saved"`
 	Console string        `json:"console"`
 	Steps   []SnippetStep `json:"steps"`
 	MS      float64       `json:"ms"`
-	// ToolBytes is the size of the values that tools gave the snippet, and SentBytes of the text that an agent would get.
+	// ToolBytes is the size of the values that tools returned to the snippet.
 	ToolBytes int `json:"toolBytes"`
+	// SentBytes is the size of the text that an agent would get.
 	SentBytes int `json:"sentBytes"`
 }
 
-// CallRequest asks for a tool to be run.
+// CallRequest names a tool to call, and how to cut its result down.
 type CallRequest struct {
+	// Tool is the tool's path.
 	Tool      string        `json:"tool"`
 	Arguments rawjson.Value `json:"arguments,omitzero"`
-	Want      rawjson.Value `json:"want,omitzero"`
-	Where     string        `json:"where,omitempty"`
-	Limit     int           `json:"limit,omitzero"`
+	// Want is the shape of the result to keep, such as {"items":[{"id":"integer"}]}.
+	Want rawjson.Value `json:"want,omitzero"`
+	// Where keeps the list items that match these words, or comparisons such as state=open.
+	Where string `json:"where,omitempty"`
+	// Limit keeps at most this many list items.
+	Limit int `json:"limit,omitzero"`
 	// Full exempts the result from the output limit.
 	Full bool `json:"full,omitzero"`
 }
@@ -39,16 +44,18 @@ type CallReply struct {
 	Saved bool `json:"saved"`
 }
 
-// ExecuteRequest asks for code to be run.
+// ExecuteRequest holds a snippet to run.
 type ExecuteRequest struct {
+	// Code is JavaScript or TypeScript. What it returns is the result.
 	Code string `json:"code"`
-	Full bool   `json:"full,omitzero"`
+	// Full exempts the result from the output limit.
+	Full bool `json:"full,omitzero"`
 }
 
 // DecisiveKeys implements [tool.Decisive].
 func (ExecuteRequest) DecisiveKeys() []string { return []string{"code"} }
 
-// SnippetStep is a call of a tool, or a lookup such as "search".
+// SnippetStep is one call of a tool by a snippet, or one lookup such as "search".
 type SnippetStep struct {
 	Name   string  `json:"name"`
 	Lookup bool    `json:"lookup,omitzero"`

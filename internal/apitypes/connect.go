@@ -1,13 +1,13 @@
 package apitypes
 
-// Connections says how each client is connected.
+// Connections says how to connect each agent client to Toolwell.
 type Connections struct {
 	Clients []Connection `json:"clients"`
-	// Token is the call-only one, which a snippet may hold.
+	// Token is the call-only token that the snippets hold or, on a team server, a placeholder for the user's token.
 	Token string `json:"token"`
 }
 
-// Connection is a client with its snippet.
+// Connection is an agent client, with the snippet of configuration that connects it.
 type Connection struct {
 	ID     string `json:"id"`
 	Name   string `json:"name"`

@@ -2,7 +2,7 @@ package apitypes
 
 import "github.com/toolwell/toolwell/internal/tool"
 
-// Status is how the daemon is doing. What only a running one knows is null otherwise.
+// Status describes the daemon. If the daemon is not running, the numbers are null.
 type Status struct {
 	Running      bool   `json:"running"`
 	PID          *int   `json:"pid"`
@@ -15,7 +15,7 @@ type Status struct {
 	Team *Membership `json:"team,omitzero"`
 }
 
-// Membership is where a caller is on a team server, and as whom.
+// Membership is the caller's workspace, name and role on a team server.
 type Membership struct {
 	URL       string    `json:"url"`
 	Workspace string    `json:"workspace"`

@@ -1,3 +1,3 @@
-// Package apitypes holds what the API takes and gives, for its server and its clients alike. It imports only the
-// vocabulary, so a client links no database and no sandbox.
+// Package apitypes holds the API's requests and replies, for its server and its clients alike. It imports only tool
+// and rawjson, so a client links no database and no sandbox.
 package apitypes

@@ -7,7 +7,7 @@ type Finding struct {
 	Subject string `json:"subject"`
 	Status  string `json:"status"`
 	Message string `json:"message"`
-	// Fix is there unless all is fine.
+	// Fix says how to mend the fault. A check that passed has none.
 	Fix string `json:"fix,omitempty"`
 }
 
@@ -35,13 +35,13 @@ func (f Finding) with(status, message, fix string) Finding {
 // IsBroken reports whether the check failed.
 func (f Finding) IsBroken() bool { return f.Status == FindingError }
 
-// KeyProbe lets whoever holds a key find out whether it is the one in use.
+// KeyProbe lets a client check that its encryption key is the daemon's, without either sending the key.
 type KeyProbe struct {
-	Sealed       []byte `json:"sealed"` // an empty value
+	Sealed       []byte `json:"sealed"` // an empty value, encrypted with the daemon's key
 	FromVariable bool   `json:"fromVariable"`
 }
 
-// DoctorReport is the daemon's part of `doctor`.
+// DoctorReport holds the findings of the checks that the daemon makes for `toolwell doctor`.
 type DoctorReport struct {
 	Findings []Finding `json:"findings"`
 	KeyProbe KeyProbe  `json:"keyProbe"`

@@ -6,14 +6,15 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// User is somebody in a workspace of a team server. Its JSON form is stored: add fields, but never rename one.
+// User is a member or an admin of a workspace on a team server. Its JSON form is stored: add fields, but never
+// rename one.
 type User struct {
 	Name  string    `json:"name"`
 	Role  tool.Role `json:"role"`
 	Added time.Time `json:"added"`
 }
 
-// UserToken is what is known of a user's token. Its JSON form is stored, under the token's hash: add
+// UserToken describes a user's token, without its text. Its JSON form is stored, under the token's hash: add
 // fields, but never rename one.
 type UserToken struct {
 	ID      string    `json:"id"`
@@ -21,26 +22,27 @@ type UserToken struct {
 	Label   string    `json:"label,omitempty"`
 	Created time.Time `json:"created"`
 	Expires time.Time `json:"expires,omitzero"`
-	// A token that is ReadOnly or limited to some Integrations can only find and call, whoever's it is.
+	// A token that is ReadOnly, or limited to some Integrations, can only find and call tools, even if its user is an admin.
 	ReadOnly     bool     `json:"readOnly,omitzero"`
 	Integrations []string `json:"integrations,omitempty"`
-	// RateLimit and DailyBudget count calls in a minute and in a day. Zero is no limit.
-	RateLimit   int `json:"rateLimit,omitzero"`
+	// RateLimit is the most calls in a minute. Zero is no limit.
+	RateLimit int `json:"rateLimit,omitzero"`
+	// DailyBudget is the most calls in a day. Zero is no limit.
 	DailyBudget int `json:"dailyBudget,omitzero"`
 }
 
-// Workspace is one as it is listed.
+// Workspace is a workspace of a team server.
 type Workspace struct {
 	Name    string    `json:"name"`
 	Created time.Time `json:"created"`
 }
 
-// Token holds a token that opens the port.
+// Token holds a bearer token of a personal install.
 type Token struct {
 	Token string `json:"token"`
 }
 
-// NewToken is a token with its text, which is never given again.
+// NewToken is a token that was just created. Its text is never shown again.
 type NewToken struct {
 	UserToken
 	Token string `json:"token"`

@@ -4,7 +4,7 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Integration is an integration as its administrator sees it. It holds no credential.
+// Integration is the status of an integration. It holds no credential.
 type Integration struct {
 	Name    string    `json:"name"`
 	Type    tool.Type `json:"type"`
@@ -13,15 +13,15 @@ type Integration struct {
 	Status  string    `json:"status"`
 	Error   string    `json:"error,omitempty"`
 	Tools   int       `json:"tools"`
-	// Running says whether its process or connection is up just now.
+	// Running says whether the upstream's process or connection is up just now.
 	Running  bool   `json:"running"`
 	Protocol string `json:"protocol,omitempty"`
-	// Variables are those that it takes from the user's environment.
+	// Variables names the environment variables that the integration takes from the user.
 	Variables []string `json:"variables,omitempty"`
-	// Secrets names the stored ones that it uses.
+	// Secrets names the stored secrets that the integration uses.
 	Secrets []string    `json:"secrets,omitempty"`
 	Auth    tool.Scheme `json:"auth,omitempty"`
-	// SignedIn is set while it has an OAuth token.
+	// SignedIn is set while the integration has an OAuth token.
 	SignedIn bool `json:"signedIn,omitzero"`
 	PerUser  bool `json:"perUser,omitzero"`
 
@@ -30,53 +30,55 @@ type Integration struct {
 	// Waiting counts the tools that are held for review.
 	Waiting int `json:"waiting"`
 
-	// Origins, AuthFlags and Warnings are those of an API; see [tool.Listing].
-	Origins   []string `json:"origins,omitempty"`
+	// Origins are the only origins that an API's calls go to.
+	Origins []string `json:"origins,omitempty"`
+	// AuthFlags are the flags of `toolwell add` that fit an API's ways to authenticate.
 	AuthFlags []string `json:"authFlags,omitempty"`
-	Warnings  []string `json:"warnings,omitempty"`
+	// Warnings say what had to be skipped or loosened in an API's spec.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // The values of [Integration.Status].
 const (
-	StatusReady     = "ready"      // the last thing tried with it worked
+	StatusReady     = "ready"      // its last start, listing or call worked
 	StatusFailed    = "failed"     // it crashed, or could not be started or listed
 	StatusNeedsAuth = "needs_auth" // the user must sign in to it
 )
 
-// IntegrationChange is what can be changed of an integration. What is nil stays.
+// IntegrationChange changes an integration. A field that is left out keeps its value.
 type IntegrationChange struct {
 	Enabled      *bool `json:"enabled,omitzero"`
 	ReadOnly     *bool `json:"readOnly,omitzero"`
 	HideNewTools *bool `json:"hideNewTools,omitzero"`
 }
 
-// Match is the integration that reaches the endpoint of a definition. Its name is empty if none does.
+// Match is the existing integration that reaches the endpoint of a definition. The name is empty if there is none.
 type Match struct {
 	Name string `json:"name"`
-	// Bytes is what the definitions of its exposed tools would take of an agent's context.
+	// Bytes is how much of an agent's context the definitions of the integration's exposed tools would take.
 	Bytes int `json:"bytes"`
-	// Unhidden are the paths of those of them that the definition hides.
+	// Unhidden are the paths of the tools that the integration exposes and the definition would hide.
 	Unhidden []string `json:"unhidden"`
-	// Variables are those that it needs of whoever calls.
+	// Variables names the environment variables that a caller must have.
 	Variables []string `json:"variables"`
 }
 
-// Pasted is what a text looks like that somebody wants to add.
+// Pasted is what was recognised in a text that a user pasted in order to add it.
 type Pasted struct {
-	// Kind is "url", "file", "command" or "config". If it is empty, Summary says what is wrong.
+	// Kind is empty if nothing was recognised. Summary then says what is wrong.
 	Kind    string `json:"kind"`
 	Summary string `json:"summary"`
-	// Integrations are ready for [Admin.Add]. Only a config makes several.
+	// Integrations are definitions that are ready to add. Only a config makes several.
 	Integrations []tool.Integration `json:"integrations"`
-	// Name is the one that it gets if none is given.
+	// Name is the name that the integration gets if the user gives none.
 	Name string `json:"name,omitempty"`
-	// Private is set if a URL plainly needs the private network.
+	// Private is set if a URL is clearly on a private network.
 	Private  bool     `json:"private,omitzero"`
 	Warnings []string `json:"warnings,omitempty"`
 }
 
-// AddEvent is one line of the reply to adding an integration: first its name, then what its server
-// logs, and last the integration or a failure.
+// AddEvent is one line of the reply to adding an integration. The first has the name, the next ones have what the
+// upstream logs, and the last has the integration or a failure.
 type AddEvent struct {
 	Name        string       `json:"name,omitempty"`
 	Log         string       `json:"log,omitempty"`
@@ -84,7 +86,7 @@ type AddEvent struct {
 	Failure     *Failure     `json:"failure,omitzero"`
 }
 
-// MatchRequest asks which integrations serve them.
+// MatchRequest holds definitions, each to be matched with an existing integration.
 type MatchRequest struct {
 	Integrations []tool.Integration `json:"integrations"`
 }

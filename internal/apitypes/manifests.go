@@ -1,15 +1,15 @@
 package apitypes
 
-// Applied is what came of one document.
+// Applied says what happened to one resource.
 type Applied struct {
 	Kind   string `json:"kind"`
 	Name   string `json:"name"`
 	Action string `json:"action"`
-	// Warning says why an integration that was saved has not been listed.
+	// Warning says why the tools of an integration that was saved could not be listed.
 	Warning string `json:"warning,omitempty"`
 }
 
-// What an apply does with a resource.
+// The values of [Applied.Action].
 const (
 	Created    = "created"
 	Configured = "configured"
@@ -17,16 +17,18 @@ const (
 	Deleted    = "deleted"
 )
 
-// ApplyRequest are files to apply.
+// ApplyRequest holds manifests to apply.
 type ApplyRequest struct {
-	Files  []ManifestFile `json:"files"`
-	DryRun bool           `json:"dryRun,omitzero"`
+	Files []ManifestFile `json:"files"`
+	// DryRun reports what would change, and changes nothing.
+	DryRun bool `json:"dryRun,omitzero"`
 }
 
 // ManifestFile is the text of a manifest.
 type ManifestFile struct {
-	// Name is for messages. Relative paths in the file start from Dir.
+	// Name is the file's name in error messages.
 	Name string `json:"name"`
+	// Dir is the folder that relative paths in the file start from.
 	Dir  string `json:"dir,omitempty"`
 	Text string `json:"text"`
 }

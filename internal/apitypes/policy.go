@@ -2,23 +2,26 @@ package apitypes
 
 import "github.com/toolwell/toolwell/internal/tool"
 
-// Policy is all that is in effect.
+// Policy is every rule and switch that hides or exposes tools.
 type Policy struct {
 	Rules []string `json:"rules"`
-	// Blocked and Allowed are the paths of the tools that are switched off and on.
+	// Blocked are the paths of the tools that are switched off.
 	Blocked []string `json:"blocked"`
+	// Allowed are the paths of the tools that are switched on, whatever the rules say.
 	Allowed []string `json:"allowed"`
-	// ReadOnly and HideNewTools name integrations.
-	ReadOnly     []string `json:"readOnly"`
+	// ReadOnly names the integrations that expose only their reads.
+	ReadOnly []string `json:"readOnly"`
+	// HideNewTools names the integrations whose new and changed tools are held for review.
 	HideNewTools []string `json:"hideNewTools"`
 }
 
-// Effect is what came of blocking or unblocking a tool or a rule.
+// Effect says how many tools a path or a rule covers.
 type Effect struct {
 	// Ref is the tool's path, or the rule.
 	Ref string `json:"ref"`
-	// Matches counts the tools that it stands for, and Exposed those of them that agents can now reach.
+	// Matches counts the tools that Ref covers.
 	Matches int `json:"matches"`
+	// Exposed counts the matches that agents can now reach.
 	Exposed int `json:"exposed"`
 }
 
@@ -28,21 +31,22 @@ type HeldTool struct {
 	Tool        string    `json:"tool"`
 	Description string    `json:"description"`
 	Held        tool.Hold `json:"held"`
-	// Difference is a unified diff from its approved definition, which a new tool lacks, to its own.
+	// Difference is a unified diff from the approved definition, which is empty for a new tool, to the current one.
 	Difference string `json:"difference"`
-	// Digest names this tool with this definition, for an [Approval].
+	// Digest identifies this tool with this definition. An approval sends it back.
 	Digest string `json:"digest"`
 }
 
 // Approval releases tools from review.
 type Approval struct {
-	// Refs names the tools. Without any, all that wait are released.
+	// Refs names the tools. Without any, all the held tools are released.
 	Refs []string `json:"refs,omitempty"`
-	// Digests, if given, are those of the tools that the user was shown. Nothing is released unless every tool has one of them.
+	// Digests, if given, are the digests that the user was shown. If a tool to release now has another digest,
+	// nothing is released.
 	Digests []string `json:"digests,omitzero"`
 }
 
-// Refs names tools, and where that makes sense, rules.
+// Refs names tools by their paths or, to block or unblock, rules such as "github_delete_*".
 type Refs struct {
 	Refs []string `json:"refs"`
 }

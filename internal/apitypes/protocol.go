@@ -10,22 +10,22 @@ import (
 // Prefix starts the path of every route of the API.
 const Prefix = "/api/v1"
 
-// ChatPrefix starts the path of the routes that are OpenAI's.
+// ChatPrefix starts the path of the OpenAI-compatible routes.
 const ChatPrefix = "/v1/"
 
-// CallbackPath is where a provider sends the browser back to.
+// CallbackPath is where an OAuth provider sends the browser back to.
 const CallbackPath = "/oauth/callback"
 
-// StreamProtocol is the Upgrade with which `toolwell mcp` turns a connection to the socket into a
+// StreamProtocol is the Upgrade header with which `toolwell mcp` turns a connection to the socket into a
 // byte stream of MCP.
 const StreamProtocol = "mcp-stream"
 
 // Headers between the CLI and the daemon.
 const (
 	HeaderVersion = "Toolwell-Version"
-	// HeaderProcess describes the process that the user ran. What it says is read on the socket alone.
+	// HeaderProcess holds the folder and variables of the process that the user ran. Only the socket trusts it.
 	HeaderProcess = "Toolwell-Process"
-	// HeaderWorkspace chooses one for a token that is not bound to one.
+	// HeaderWorkspace chooses the workspace, for a token that is not bound to one.
 	HeaderWorkspace = "Toolwell-Workspace"
 	// HeaderOutputLimit overrides the workspace's setting.
 	HeaderOutputLimit = "Toolwell-Output-Limit"

@@ -7,15 +7,16 @@ import (
 
 // SearchQuery is a search for tools.
 type SearchQuery struct {
+	// Query holds words that say what the tool does.
 	Query string `json:"query" query:"q"`
-	// Prefix names the one integration to search.
+	// Prefix limits the search to one integration.
 	Prefix string `json:"prefix,omitempty" query:"integration"`
 	Limit  int    `json:"limit,omitzero" query:"limit"`
-	// Overhead, if set, gives the bytes that a face adds to the reply for an integration that has hits.
+	// Overhead, if set, returns the bytes that a face adds to the reply for each integration that has hits.
 	Overhead func(integration string) int `json:"-"`
 }
 
-// SearchResult is the answer to a [SearchQuery].
+// SearchResult holds the tools that match a search, best first.
 type SearchResult struct {
 	Total int   `json:"total"`
 	Items []Hit `json:"items"`
@@ -23,7 +24,7 @@ type SearchResult struct {
 	Notes []string `json:"notes,omitempty"`
 }
 
-// Hit is a tool in brief.
+// Hit is a tool that a search found, without its schemas.
 type Hit struct {
 	Path        string `json:"path"`
 	Integration string `json:"integration"`
@@ -32,22 +33,22 @@ type Hit struct {
 	Signature   string `json:"signature"`
 }
 
-// ToolDescription is a tool in full.
+// ToolDescription is a tool with its schemas.
 type ToolDescription struct {
 	Hit
-	// Rewritten is the user's text, which listings show. Here the description is the upstream's, if it has one.
+	// Rewritten is the user's description, which listings show. Description is then the upstream's, if it has one.
 	Rewritten    string        `json:"rewritten,omitempty"`
 	InputSchema  rawjson.Value `json:"inputSchema"`
 	OutputSchema rawjson.Value `json:"outputSchema,omitzero"`
-	// ObservedSchema fits the results seen so far, if the tool does not declare what they hold.
+	// ObservedSchema fits the results seen so far, if the tool declares no output schema.
 	ObservedSchema rawjson.Value `json:"observedSchema,omitzero"`
-	// Fields describes those that a caller may choose for the result.
+	// Fields describes the fields that a caller may choose for the result.
 	Fields      string        `json:"fields,omitempty"`
 	Annotations rawjson.Value `json:"annotations,omitzero"`
 	Abridged    *Abridged     `json:"abridged,omitzero"`
 }
 
-// Abridged names the saved output that holds all of a [ToolDescription] that was too large.
+// Abridged names the saved output that holds the whole of a description that was too large.
 type Abridged struct {
 	tool.OutputRef
 	Next string `json:"next"`

@@ -1,11 +1,11 @@
 package apitypes
 
-// Secret is all that is ever shown of a secret.
+// Secret describes a stored secret, without its value.
 type Secret struct {
 	Name string `json:"name"`
-	// UsedBy names integrations and providers, and "settings".
+	// UsedBy names the integrations and providers that use the secret, and "settings" if a setting does.
 	UsedBy []string `json:"usedBy"`
-	// Owner and SharedWith are set on a team server.
+	// Owner is set on a team server.
 	Owner      string   `json:"owner,omitempty"`
 	SharedWith []string `json:"sharedWith,omitempty"`
 }
@@ -13,15 +13,15 @@ type Secret struct {
 // MaxSecret is the size limit of a secret's value, in bytes.
 const MaxSecret = 64 << 10
 
-// Everyone stands for all of a workspace's users, where a secret is shared.
+// Everyone stands for all of a workspace's users, in a [Sharing].
 const Everyone = "*"
 
-// SecretValue is a value on its way in. No route gives one back.
+// SecretValue is the value to store in a secret. No route returns it.
 type SecretValue struct {
 	Value string `json:"value"`
 }
 
-// Sharing names who else may use a secret; "*" is everybody.
+// Sharing names the other users who may use a secret; "*" is everybody.
 type Sharing struct {
 	With []string `json:"with"`
 }

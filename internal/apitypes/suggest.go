@@ -2,47 +2,47 @@ package apitypes
 
 import "github.com/toolwell/toolwell/internal/rawjson"
 
-// Suggestion is the tools that may serve a request and, if there is a model to ask, a draft of the call.
+// Suggestion holds the tools that may serve a request and, if a model is set, a draft of the call.
 type Suggestion struct {
 	Request    string      `json:"request"`
 	Candidates []Candidate `json:"candidates"`
 	Proposal   *Draft      `json:"proposal,omitzero"`
 	// FollowUps are further calls that the model asked for.
 	FollowUps []Draft `json:"followUps"`
-	// Runnable is never true: a draft is for its reader to check, and to call.
+	// Runnable is always false: the caller must check a draft, and make the call itself.
 	Runnable     bool     `json:"runnable"`
 	RunBlockedBy string   `json:"runBlockedBy"`
 	Notes        []string `json:"notes"`
 }
 
-// Candidate is a tool that may fit.
+// Candidate is a tool that may serve the request.
 type Candidate struct {
 	Path        string        `json:"path"`
 	Server      string        `json:"server"`
 	Tool        string        `json:"tool"`
 	Description string        `json:"description"`
 	InputSchema rawjson.Value `json:"inputSchema,omitzero"`
-	// Signature stands in for a schema that there is no room for.
+	// Signature replaces InputSchema if that does not fit in the reply.
 	Signature   string        `json:"signature,omitempty"`
 	Annotations rawjson.Value `json:"annotations,omitzero"`
 }
 
-// Draft is a call that a model proposes. It names a candidate and fits its schema, and no more is known.
+// Draft is a call that a model proposes. It names a candidate and fits that tool's schema; nothing else is checked.
 type Draft struct {
 	Path      string        `json:"path"`
 	Server    string        `json:"server"`
 	Tool      string        `json:"tool"`
 	Arguments rawjson.Value `json:"arguments"`
-	// Confidence is always null, since these APIs give none; so no draft is withheld for too little.
+	// Confidence is always null, since model APIs give none. So no draft is withheld for low confidence.
 	Confidence *float64 `json:"confidence"`
 	Withheld   bool     `json:"withheld"`
-	// Ungrounded names the arguments that hold something that the request does not say.
+	// Ungrounded names the arguments whose values are not in the request.
 	Ungrounded []string `json:"ungrounded"`
 	ReadOnly   bool     `json:"readOnly"`
 	Reasoning  string   `json:"reasoning,omitempty"`
 }
 
-// SuggestRequest asks which tools would do something.
+// SuggestRequest says, in plain words, what a tool is needed for.
 type SuggestRequest struct {
 	Request string `json:"request"`
 	Limit   int    `json:"limit,omitzero"`

@@ -13,20 +13,23 @@ type ToolStatus struct {
 	Description string      `json:"description"`
 	Access      tool.Access `json:"access"`
 	Enabled     bool        `json:"enabled"`
-	BlockedBy   *string     `json:"blockedBy"`
+	// BlockedBy says in brief what hides the tool. It is null if nothing does.
+	BlockedBy *string `json:"blockedBy"`
 }
 
-// ToolFilter chooses tools. Its zero value chooses them all.
+// ToolFilter chooses tools. Its zero value chooses all of them.
 type ToolFilter struct {
 	// Words must all occur in a tool's path or description.
 	Words       string      `query:"q"`
 	Integration string      `query:"integration"`
 	Access      tool.Access `query:"access"`
-	Enabled     *bool       `query:"enabled"`
-	// Rule must match it, whether or not that is one of the workspace's rules.
+	// Enabled chooses the exposed tools, or else the hidden ones.
+	Enabled *bool `query:"enabled"`
+	// Rule is a pattern that the tool must match. It need not be one of the workspace's rules.
 	Rule   string `query:"rule"`
 	Offset int    `query:"offset"`
-	Limit  int    `query:"limit"`
+	// Limit is the size of a page. Zero is no limit.
+	Limit int `query:"limit"`
 }
 
 // ToolPage is a page of the tools that match a filter.
@@ -35,10 +38,10 @@ type ToolPage struct {
 	Items []ToolStatus `json:"items"`
 }
 
-// ToolDetail is a tool with its definition, which only an administrator gets of a hidden one.
+// ToolDetail is a tool with its schemas. Only an admin gets that of a hidden tool.
 type ToolDetail struct {
 	ToolStatus
-	// Reason says why it is hidden.
+	// Reason says why the tool is hidden.
 	Reason       string        `json:"reason,omitempty"`
 	Signature    string        `json:"signature"`
 	InputSchema  rawjson.Value `json:"inputSchema,omitzero"`

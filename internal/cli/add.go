@@ -79,7 +79,7 @@ func (o addOptions) build(ctx context.Context, args []string, dash int) (tool.In
 		err = usagef("--protocol is one of %s", strings.Join(mcpwire.Revisions, ", "))
 	case dash > 0:
 		err = usagef("nothing but flags may come before --; to name the integration, use --name")
-	case o.Type == tool.Stdio || o.Type == "" && !isURL && (dash == 0 || len(args) > 1 || !isDescription(args[0]) && o.Endpoint.BaseURL == ""):
+	case o.Type == tool.Stdio || o.Type == "" && !isURL && (dash == 0 || len(args) > 1 || !isSpecFile(args[0]) && o.Endpoint.BaseURL == ""):
 		err = o.forCommand(args, dash == 0)
 	default:
 		err = o.forHTTP(ctx, args, isURL)
@@ -87,14 +87,14 @@ func (o addOptions) build(ctx context.Context, args []string, dash int) (tool.In
 	return o.Integration, err
 }
 
-// isDescription tells the file of an API from a command, which may end in the name of a file too.
-func isDescription(arg string) bool {
+// isSpecFile tells an API's spec or schema from a command, which may also end in the name of a file.
+func isSpecFile(arg string) bool {
 	_, err := os.Stat(withHome(arg))
 	return slices.Contains([]string{".json", ".yaml", ".yml", ".graphql", ".graphqls", ".gql"}, strings.ToLower(filepath.Ext(arg))) &&
 		(err == nil || !strings.Contains(arg, " "))
 }
 
-// withHome reads a leading ~ as a shell would have, had it not been in quotes.
+// withHome expands a leading ~, which a shell leaves alone inside quotes.
 func withHome(word string) string {
 	if userHome, err := os.UserHomeDir(); err == nil && (word == "~" || strings.HasPrefix(word, "~/")) {
 		return userHome + word[1:]
@@ -121,7 +121,7 @@ func (o *addOptions) forCommand(words []string, asTyped bool) (err error) {
 		return err
 	}
 	for i, word := range words {
-		// It will run in each agent's folder, where a file of this one is not to be found.
+		// The command will run in each agent's folder, where a path relative to this folder would not be found.
 		if info, err := os.Stat(word); o.PerClient && err == nil && info.Mode().IsRegular() && !filepath.IsAbs(word) && (i > 0 || word != filepath.Base(word)) {
 			words[i] = config.Literal(filepath.Join(dir, word))
 		}
@@ -167,7 +167,8 @@ func (o *addOptions) forHTTP(ctx context.Context, args []string, isURL bool) (er
 	case len(o.env) > 0:
 		return usagef("--env is for a command; give a URL its credentials with --bearer, --api-key or --header")
 	case isURL || o.Type == tool.MCP || strings.HasPrefix(args[0], "${"):
-		if e.URL = args[0]; o.schema != "" {
+		e.URL = args[0]
+		if o.schema != "" {
 			o.Type = cmp.Or(o.Type, tool.GraphQL)
 			e.File, err = filepath.Abs(withHome(o.schema))
 		}

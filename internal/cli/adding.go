@@ -22,28 +22,29 @@ func (a *app) add(ctx context.Context, definition tool.Integration) error {
 	if definition.Type == tool.Stdio {
 		waiting = "(" + definition.Endpoint.Command + ") to start and list its tools"
 	}
-	wait := &slowWait{what: waiting + ", for up to " + definition.Timeout.String()}
+	wait := &progress{what: waiting + ", for up to " + definition.Timeout.String()}
 	added, err := a.daemon.Add(ctx, definition, wait.watch)
-	if wait.end(); err != nil {
+	wait.end()
+	if err != nil {
 		return err
 	}
-	sayOfVariables(added)
+	warnAboutVariables(added)
 	err = a.done(map[string]any{"ok": true, "integration": added}, "%s", describeAdded(added, definition))
 	if err != nil || a.json || added.Status != apitypes.StatusNeedsAuth {
 		return err
 	}
-	// A script or an agent may show nothing until the command has ended.
+	// A script or an agent may show no output until the command has ended, so only a terminal waits for the sign-in.
 	return a.login(ctx, added.Name, loginOptions{noWait: !isTerminal(os.Stderr)})
 }
 
-func sayOfVariables(added apitypes.Integration) {
+func warnAboutVariables(added apitypes.Integration) {
 	if len(added.Variables) > 0 {
 		say("Taken from your environment and never stored: %s. After a reboot, the process that calls must have it; "+
 			"a stored secret (`toolwell secret set`, --token-stdin or --env KEY=VALUE) outlasts one.", strings.Join(added.Variables, ", "))
 	}
 }
 
-// upload sends a file's content along, since a server cannot read it.
+// upload puts a file's content in the endpoint, since a team server cannot read the user's files.
 func (a *app) upload(e *tool.Endpoint) (err error) {
 	const maxUpload = 32 << 20
 	if a.daemon.Server == "" || e.File == "" {
@@ -72,8 +73,8 @@ func describeAdded(added apitypes.Integration, definition tool.Integration) stri
 	return text + warningLines(added)
 }
 
-// slowWait says nothing of a quick wait. Of a slow one it says what for, and what the server prints.
-type slowWait struct {
+// progress is silent during a quick add. After a second it says what it waits for, and shows what the upstream logs.
+type progress struct {
 	what string
 
 	mu          sync.Mutex
@@ -81,7 +82,7 @@ type slowWait struct {
 	held        []string
 }
 
-func (w *slowWait) watch(event apitypes.AddEvent) {
+func (w *progress) watch(event apitypes.AddEvent) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	_, line, _ := strings.Cut(event.Log, " ") // without its time
@@ -90,7 +91,8 @@ func (w *slowWait) watch(event apitypes.AddEvent) {
 		time.AfterFunc(time.Second, func() {
 			w.mu.Lock()
 			defer w.mu.Unlock()
-			if w.slow = true; !w.ended {
+			w.slow = true
+			if !w.ended {
 				say("Waiting for %s %s…%s", event.Name, w.what, strings.Join(w.held[max(0, len(w.held)-10):], ""))
 			}
 		})
@@ -102,7 +104,7 @@ func (w *slowWait) watch(event apitypes.AddEvent) {
 	}
 }
 
-func (w *slowWait) end() {
+func (w *progress) end() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.ended = true

@@ -46,7 +46,7 @@ func (a *app) serveAgent(ctx context.Context, o agentOptions) (err error) {
 	if isTerminal(os.Stdin) {
 		say("This command speaks MCP, for an agent to run. Press Ctrl-C to end it.")
 	}
-	// An agent that is gone must show as a failed write, so that its servers are stopped in order.
+	// If the agent is gone, a write must fail rather than kill the process, so that its servers are stopped cleanly.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	if path := cmp.Or(o.config, os.Getenv(configVariable)); path != "" {
 		tuning.PaceCollector()

@@ -25,7 +25,7 @@ type authOptions struct {
 	clientSecret        tokenSource
 }
 
-// tokenSource says where a credential comes from. It is never the command line.
+// tokenSource says where a credential comes from. That is never the command line, which other users can see.
 type tokenSource struct {
 	variable, secret string
 	stdin            bool
@@ -78,7 +78,7 @@ func (o *authOptions) scheme() tool.Scheme {
 	return ""
 }
 
-// apply gives an integration what the flags say.
+// apply sets an integration's headers and credential from the flags.
 func (o *authOptions) apply(ctx context.Context, in *tool.Integration) (err error) {
 	in.Endpoint.Headers = map[string]string{}
 	for _, header := range o.headers {
@@ -93,7 +93,8 @@ func (o *authOptions) apply(ctx context.Context, in *tool.Integration) (err erro
 		}
 	}
 	auth := &in.Endpoint.Auth
-	switch *auth = (tool.Auth{Scheme: o.scheme(), Header: o.keyHeader, Query: o.keyQuery, OAuth: o.client}); {
+	*auth = tool.Auth{Scheme: o.scheme(), Header: o.keyHeader, Query: o.keyQuery, OAuth: o.client}
+	switch {
 	case o.oauth2:
 		auth.Token, err = o.readClientSecret(ctx)
 		return err
@@ -121,7 +122,7 @@ func (o *authOptions) readClientSecret(ctx context.Context) (string, error) {
 	return source.read(ctx, "Client secret")
 }
 
-// read returns the credential as an endpoint holds it, or "" if there is no source.
+// read returns the credential, or a reference to it, for an endpoint. It returns "" if no source was given.
 func (s tokenSource) read(ctx context.Context, prompt string) (string, error) {
 	switch {
 	case s.stdin:

@@ -9,15 +9,15 @@ import (
 	"github.com/pkg/browser"
 )
 
-// hasBrowser reports whether this machine's own screen is the user's.
+// hasBrowser reports whether a browser opened here would appear on the user's screen.
 func hasBrowser() bool {
 	screen := runtime.GOOS != "linux" || cmp.Or(os.Getenv("DISPLAY"), os.Getenv("WAYLAND_DISPLAY"), os.Getenv("BROWSER")) != ""
 	return screen && os.Getenv("SSH_CONNECTION") == ""
 }
 
-// openBrowser does its best; the address must be on the screen as well.
+// openBrowser ignores failures, so its caller must also print the address.
 func openBrowser(address string) {
-	const handOver = time.Second // some openers last as long as the browser
+	const handOver = time.Second // some openers do not exit until the browser does
 	browser.Stdout, browser.Stderr = nil, nil
 	opened := make(chan struct{})
 	go func() {

@@ -23,20 +23,20 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// shaping is the flags that cut a result down.
-type shaping struct {
+// shapeFlags are the flags that cut a result down.
+type shapeFlags struct {
 	want, where string
 	limit       int
 }
 
-func (s *shaping) register(command *cobra.Command) {
+func (s *shapeFlags) register(command *cobra.Command) {
 	command.Flags().StringVar(&s.want, "want", "", `the `+"`shape`"+` to keep, such as '{"items":[{"id":"integer"}]}'`)
 	command.Flags().StringVar(&s.where, "where", "", "keep the list items that match these `words`, or comparisons such as state=open")
 	command.Flags().IntVar(&s.limit, "limit", 0, "keep at most this many list items")
 }
 
-// wantValue gives the shape as a string, so that the one parser of shapes reports any fault in it.
-func (s *shaping) wantValue() rawjson.Value {
+// wantValue returns the shape as a JSON string, so that the daemon's parser reports any fault in it.
+func (s *shapeFlags) wantValue() rawjson.Value {
 	if s.want == "" {
 		return nil
 	}
@@ -44,7 +44,7 @@ func (s *shaping) wantValue() rawjson.Value {
 }
 
 func (a *app) callCommand() *cobra.Command {
-	var cut shaping
+	var cut shapeFlags
 	var full bool
 	command := &cobra.Command{
 		Use: "call PATH [JSON | -]", Short: "Call a tool, with its arguments as JSON here or on stdin",
@@ -67,12 +67,12 @@ func (a *app) callCommand() *cobra.Command {
 			if _, err := shape.Parse(cut.wantValue(), cut.where, cut.limit); err != nil {
 				return usageError{err}
 			}
-			shaped := cut != shaping{}
+			shaped := cut != shapeFlags{}
 			outcome, err := a.daemon.Call(command.Context(), apitypes.CallRequest{
 				Tool: args[0], Arguments: arguments, Want: cut.wantValue(), Where: cut.where, Limit: cut.limit, Full: full || a.json && !shaped,
 			})
 			if err != nil {
-				return errors.New(err.Error()) // arguments that the tool would refuse are its failure, not wrong usage
+				return errors.New(err.Error()) // invalid arguments are the tool's failure (exit 1), not wrong usage (exit 2)
 			}
 			return showOutcome(outcome, a.json && !shaped)
 		},
@@ -109,8 +109,8 @@ func (a *app) executeCommand() *cobra.Command {
 	return command
 }
 
-// input returns the arguments, or stdin for "-". With none it reads stdin too, unless that is a
-// terminal, or a pipe that stays silent, as agents' shells leave one.
+// input returns the arguments, or stdin for "-". Without arguments it also reads stdin, unless stdin is a
+// terminal or a pipe that stays silent, as the shells of agents leave it.
 func input(args []string) ([]byte, error) {
 	const patience = time.Second
 	if len(args) > 0 && args[0] != "-" || len(args) == 0 && isTerminal(os.Stdin) {
@@ -170,7 +170,7 @@ func showOutcome(outcome tool.Outcome, asItCame bool) error {
 	return err
 }
 
-// saveMedia returns the path of a file that holds a block's bytes or, if it has none, the block itself.
+// saveMedia saves a block's bytes and returns the file's path. A block without bytes is returned as it is.
 func saveMedia(block rawjson.Value) (string, error) {
 	fields := rawjson.Members(block)
 	if resource := fields.Object("resource"); resource != nil {

@@ -80,7 +80,8 @@ func (a *app) ask(ctx context.Context, name string, messages []client.Message) (
 			notes = append(notes, note.Str)
 		}
 		text := reply.Get("choices.0.delta.content").Str + reply.Get("choices.0.delta.refusal").Str
-		if answer += text; isTerminal(os.Stdout) {
+		answer += text
+		if isTerminal(os.Stdout) {
 			text = logbook.Printable(text)
 		}
 		_, err := os.Stdout.WriteString(text)

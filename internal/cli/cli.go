@@ -26,20 +26,20 @@ import (
 type app struct {
 	json bool
 	home home.Home
-	// daemon is ready once a command runs.
+	// daemon can be used once a command runs.
 	daemon *client.Client
-	// token is the one for a server.
+	// token is the user's token for a team server.
 	token string
 	// ran is set once a command's flags and arguments have been accepted.
 	ran bool
 }
 
-// usageError is a command line that cannot be right, whatever the state of things.
+// usageError is a fault in the command line itself, for which the exit code is 2.
 type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-// exitCode ends a command that has already said why.
+// exitCode ends a command that has already printed why it failed.
 type exitCode int
 
 func (e exitCode) Error() string { return fmt.Sprint("exit ", int(e)) }
@@ -88,7 +88,8 @@ func (a *app) rootCommand() *cobra.Command {
 			if err := command.ValidateFlagGroups(); err != nil {
 				return err
 			}
-			if a.ran = true; showVersion {
+			a.ran = true
+			if showVersion {
 				fmt.Println(version.Number)
 				return exitCode(0)
 			}
@@ -101,7 +102,7 @@ func (a *app) rootCommand() *cobra.Command {
 			return command.Help()
 		},
 	}
-	// Cobra's own flag needs a template, with which the linker must keep every method of every type.
+	// Cobra's own --version uses a template, which makes the linker keep every method of every type.
 	root.Flags().BoolVarP(&showVersion, "version", "v", false, "version for toolwell")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print data as JSON")
 	root.PersistentFlags().StringVar(&workspace, "workspace", "", "the `workspace` on a team server, for its operator (default: TOOLWELL_WORKSPACE, else default)")
@@ -135,7 +136,7 @@ func (a *app) rootCommand() *cobra.Command {
 
 //go:generate go run ./reference
 
-// Commands returns the tree of all, to be described.
+// Commands returns the tree of all commands, for the generated reference.
 func Commands() *cobra.Command { return (&app{daemon: &client.Client{}}).rootCommand() }
 
 const operatorVariable = "TOOLWELL_ADMIN_TOKEN"
@@ -154,7 +155,7 @@ func (a *app) connectTo(command *cobra.Command, workspace string) (err error) {
 	return a.daemon.PointAt(server, a.token)
 }
 
-// takes checks the number of arguments, most being -1 for any, and says what they should be.
+// takes checks the number of arguments, and its error says what they should be. A most of -1 is no limit.
 func takes(least, most int, what string) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {
 		if len(args) < least || most >= 0 && len(args) > most || least > 0 && args[0] == "" {
@@ -164,7 +165,7 @@ func takes(least, most int, what string) cobra.PositionalArgs {
 	}
 }
 
-// parent makes a command that only holds others.
+// parent makes a command that only holds subcommands.
 func parent(use, short string, children ...*cobra.Command) *cobra.Command {
 	command := &cobra.Command{
 		Use: use, Short: short, Args: cobra.NoArgs,

@@ -12,7 +12,7 @@ import (
 
 const maxCompletions = 500
 
-// addCompletions gives each command that takes tools or integrations their names.
+// addCompletions makes the shell complete the names of tools and integrations, in each command that takes them.
 func (a *app) addCompletions(command *cobra.Command) {
 	for _, child := range command.Commands() {
 		a.addCompletions(child)
@@ -24,11 +24,11 @@ func (a *app) addCompletions(command *cobra.Command) {
 		command.ValidArgsFunction = a.completing(a.integrationNames)
 	}
 	if command.Flags().Lookup("integration") != nil {
-		_ = command.RegisterFlagCompletionFunc("integration", a.completing(a.integrationNames)) // the flag is there
+		_ = command.RegisterFlagCompletionFunc("integration", a.completing(a.integrationNames)) // it fails only if the flag does not exist
 	}
 }
 
-// completing offers nothing after a failure, since it has nowhere to say why.
+// completing offers nothing after a failure, since a completion has nowhere to print an error.
 func (a *app) completing(names func(command *cobra.Command, typed string) []string) cobra.CompletionFunc {
 	return func(command *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 		found := slices.DeleteFunc(names(command, typed), func(name string) bool { return !strings.HasPrefix(name, typed) })

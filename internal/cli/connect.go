@@ -46,7 +46,7 @@ func (a *app) connectCommand() *cobra.Command {
 			case o.write && clients[0].File == "":
 				return usagef("%s has no file to write", args[0])
 			}
-			// A token goes only where it was asked for: not on a screen, nor among all the others.
+			// The token is included only on request, in a written file, or when one client's snippet is piped.
 			o.showToken = o.showToken || o.write || len(args) > 0 && !isTerminal(os.Stdout)
 			to, err := a.target(command.Context(), o, !o.write && clients[len(clients)-1].File == "")
 			if err != nil {
@@ -68,7 +68,8 @@ func (a *app) connectCommand() *cobra.Command {
 
 func (a *app) target(ctx context.Context, o connectOptions, overHTTP bool) (agentconfig.Target, error) {
 	to, err := agentconfig.ThisProgram()
-	if to.Token, to.ReadOnly = agentconfig.YourToken, o.readOnly; err == nil && o.mode != "" {
+	to.Token, to.ReadOnly = agentconfig.YourToken, o.readOnly
+	if err == nil && o.mode != "" {
 		to.Mode, err = tool.ParseMode(o.mode)
 	}
 	if err != nil || !overHTTP && a.daemon.Server == "" {
@@ -87,7 +88,8 @@ func (a *app) target(ctx context.Context, o connectOptions, overHTTP bool) (agen
 	case status.Port == nil:
 		say("toolwell: %s", status.PortError)
 	default:
-		if to.Endpoint = fmt.Sprintf("http://127.0.0.1:%d/mcp", *status.Port); o.showToken {
+		to.Endpoint = fmt.Sprintf("http://127.0.0.1:%d/mcp", *status.Port)
+		if o.showToken {
 			var token apitypes.Token
 			token, err = a.daemon.Token(ctx, tool.RoleCallOnly, false)
 			to.Token = token.Token
@@ -104,7 +106,8 @@ func (a *app) printClients(clients []agentconfig.Client, to agentconfig.Target) 
 		if client.Format != agentconfig.Shell && client.File != "" {
 			heading += ": merge this into " + client.Path()
 		}
-		if all = append(all, client.Connection(to)); len(clients) > 1 {
+		all = append(all, client.Connection(to))
+		if len(clients) > 1 {
 			snippet = "# " + heading + "\n" + snippet
 		} else if !a.json {
 			say("%s. %s", heading, client.Then)
@@ -136,16 +139,17 @@ func (a *app) writeClients(ctx context.Context, clients []agentconfig.Client, to
 			failures = append(failures, fmt.Errorf("%s was left as it is: %w", client.Name, err))
 			continue
 		}
-		if all = append(all, written); !a.json {
+		all = append(all, written)
+		if !a.json {
 			say("%s", describeWritten(client, written))
 		}
 	}
 	return errors.Join(append(failures, a.show(all, func() string { return "" }))...)
 }
 
-// servedIn returns the entries of a client whose tools an agent gets from Toolwell now.
+// servedIn returns the servers in a client's config whose tools Toolwell already serves.
 func (a *app) servedIn(ctx context.Context, client agentconfig.Client) (served agentconfig.Served, err error) {
-	found, _ := importer.Client(client) // writing says what is wrong with the file
+	found, _ := importer.Client(client) // a fault in the file is reported when it is written
 	matches, err := a.daemon.Match(ctx, definitionsOf(found.Servers))
 	for i, match := range matches {
 		switch server := found.Servers[i]; {

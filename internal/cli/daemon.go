@@ -60,7 +60,8 @@ func (a *app) up(ctx context.Context, portText string, open bool) error {
 		say("It was already running on another port; `toolwell daemon restart --port %d` moves it.", port)
 	}
 	if a.daemon.Server != "" {
-		if say("The web UI is at %s, and takes your token.", a.daemon.Server); open && hasBrowser() {
+		say("The web UI is at %s, and takes your token.", a.daemon.Server)
+		if open && hasBrowser() {
 			openBrowser(a.daemon.Server + "/#token=" + url.QueryEscape(a.token))
 		}
 		return nil
@@ -77,7 +78,7 @@ func (a *app) up(ctx context.Context, portText string, open bool) error {
 	return nil
 }
 
-// openUI hands the token to the browser alone, since an agent may be reading what is printed.
+// openUI gives the token only to the browser, since an agent may be reading what is printed.
 func (a *app) openUI(ctx context.Context, address string, open bool) error {
 	if !open || !hasBrowser() {
 		say("\nThe web UI is at %s, and takes the token that `toolwell token` prints.", address)
@@ -96,7 +97,7 @@ func describeStatus(status apitypes.Status) string {
 		return "Toolwell is not running. Any command that needs it starts it, as does `toolwell up`."
 	}
 	if status.Team != nil {
-		return describeStanding(status)
+		return describeMembership(status)
 	}
 	endpoint := status.PortError
 	if status.Port != nil {

@@ -127,7 +127,8 @@ func (a *app) revertDescriptionsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "revert PATH... | --all", Short: "Serve tools with their own descriptions again",
 		RunE: func(command *cobra.Command, paths []string) error {
-			if which.Tools = paths; which.All == (len(paths) > 0) {
+			which.Tools = paths
+			if which.All == (len(paths) > 0) {
 				return usagef("revert takes the paths of tools, or --all")
 			}
 			done, err := a.daemon.RevertDescriptions(command.Context(), which)

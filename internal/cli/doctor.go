@@ -19,8 +19,8 @@ import (
 	"github.com/toolwell/toolwell/internal/version"
 )
 
-// daemonPatience is a little longer than a client waits for a start, so that it ends only the wait for a stuck daemon.
-const daemonPatience = 35 * time.Second
+// daemonTimeout is a little longer than a client waits for a start, so that only a stuck daemon reaches it.
+const daemonTimeout = 35 * time.Second
 
 func (a *app) doctorCommand() *cobra.Command {
 	var configFile string
@@ -59,13 +59,13 @@ func (d *checkup) examine(ctx context.Context, configFile string) {
 	if configFile != "" {
 		d.report("Config file", daemon.ExamineConfig(ctx, d.home, configFile)...)
 		if _, err := os.Stat(d.home.Database()); err != nil {
-			return // whoever has only a config file needs no daemon
+			return // a user who has only a config file needs no daemon
 		}
 	}
 	if !d.examineDaemon(ctx) {
 		return
 	}
-	examined, err := d.daemon.Examine(ctx)
+	examined, err := d.daemon.Doctor(ctx)
 	if err != nil {
 		d.report("", apitypes.Finding{Check: "daemon", Subject: "daemon"}.Fail("it could not check the integrations: "+err.Error(), "toolwell daemon restart"))
 		return
@@ -81,10 +81,11 @@ func (d *checkup) examineServer(ctx context.Context) {
 		d.report("Server", f.Fail(err.Error(), "correct TOOLWELL_URL and TOOLWELL_TOKEN, or unset them to use this machine's daemon"))
 		return
 	}
-	if d.report("Server", f.Fine(describeStatus(status))); status.Team != nil && status.Team.Role == tool.RoleMember {
+	d.report("Server", f.Fine(describeStatus(status)))
+	if status.Team != nil && status.Team.Role == tool.RoleMember {
 		return // the rest is for admins
 	}
-	if examined, err := d.daemon.Examine(ctx); err != nil {
+	if examined, err := d.daemon.Doctor(ctx); err != nil {
 		d.report("", f.Fail("it could not check the integrations: "+err.Error(), "try again, or ask its operator"))
 	} else {
 		d.report("Integrations and models", examined.Findings...)
@@ -115,10 +116,10 @@ func checkWith[T any](parse func(string) (T, error)) func(string) error {
 	}
 }
 
-// examineDaemon starts it if need be, and reports whether it answers.
+// examineDaemon starts the daemon if need be, and reports whether it answers.
 func (d *checkup) examineDaemon(ctx context.Context) bool {
 	f := apitypes.Finding{Check: "daemon", Subject: "daemon"}
-	ctx, cancel := context.WithTimeout(ctx, daemonPatience)
+	ctx, cancel := context.WithTimeout(ctx, daemonTimeout)
 	defer cancel()
 	status, err := d.daemon.Start(ctx)
 	switch {
@@ -133,7 +134,8 @@ func (d *checkup) examineDaemon(ctx context.Context) bool {
 	default:
 		d.report("Daemon", f.Fine(fmt.Sprintf("version %s is running (pid %d)", status.Version, *status.PID)))
 	}
-	if f.Subject = "port"; status.Port == nil {
+	f.Subject = "port"
+	if status.Port == nil {
 		cause, _, _ := strings.Cut(status.PortError, ". ")
 		d.report("", f.Warn(cause, "free that port, or set "+portVariable+" to another, and run `toolwell daemon restart`"))
 	} else {
@@ -142,7 +144,7 @@ func (d *checkup) examineDaemon(ctx context.Context) bool {
 	return true
 }
 
-// report adds findings under a heading or, if that is empty, under the last.
+// report adds findings under a heading or, if heading is empty, under the previous one.
 func (d *checkup) report(heading string, findings ...apitypes.Finding) {
 	d.findings = append(d.findings, findings...)
 	if d.json || len(findings) == 0 {
@@ -156,10 +158,10 @@ func (d *checkup) report(heading string, findings ...apitypes.Finding) {
 			lines = append(lines, "      Fix: "+f.Fix)
 		}
 	}
-	_ = write(strings.TrimPrefix(strings.Join(lines, "\n"), "\n")) // the exit code still tells
+	_ = write(strings.TrimPrefix(strings.Join(lines, "\n"), "\n")) // if this fails, the exit code still gives the result
 }
 
-// indented keeps the further lines of others' text from passing for lines of ours.
+// indented indents all lines but the first, so that an upstream's text cannot pass for findings.
 func indented(text string) string {
 	return strings.ReplaceAll(logbook.Printable(strings.ReplaceAll(text, "\r\n", "\n")), "\n", "\n      | ")
 }

@@ -23,8 +23,8 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// arrival is one server of an import. Its outcome is new, imported, needs_auth, present, skipped or failed.
-type arrival struct {
+// importedServer is one server of an import. Its outcome is new, imported, needs_auth, present, skipped or failed.
+type importedServer struct {
 	Name    string   `json:"name"`
 	From    []string `json:"from"`
 	Target  string   `json:"target"`
@@ -39,18 +39,18 @@ type arrival struct {
 }
 
 type importReport struct {
-	Servers []*arrival `json:"servers"`
-	Rules   []string   `json:"rules"`
-	Notes   []string   `json:"notes"`
-	// Bytes is what the definitions of the tools take of the context of an agent that loads them all.
+	Servers []*importedServer `json:"servers"`
+	Rules   []string          `json:"rules"`
+	Notes   []string          `json:"notes"`
+	// Bytes is how much context the tools' definitions take in an agent that loads them all.
 	Bytes int `json:"bytes"`
 }
 
-func (r importReport) with(outcomes ...string) []*arrival {
-	return slices.DeleteFunc(slices.Clone(r.Servers), func(s *arrival) bool { return !slices.Contains(outcomes, s.Outcome) })
+func (r importReport) with(outcomes ...string) []*importedServer {
+	return slices.DeleteFunc(slices.Clone(r.Servers), func(s *importedServer) bool { return !slices.Contains(outcomes, s.Outcome) })
 }
 
-// blocks are the rules, and the tools to hide of the servers that Toolwell has already.
+// blocks returns what to block: the rules, and the tools that the import hides in existing integrations.
 func (r importReport) blocks() []string {
 	refs := slices.Clone(r.Rules)
 	for _, s := range r.Servers {
@@ -97,7 +97,8 @@ func (a *app) importCommand() *cobra.Command {
 			return a.show(report, report.table)
 		}
 		if fresh := report.with("new"); len(fresh)+len(report.blocks()) > 0 && !*yes {
-			if say("%s", report.table()); !confirmed(fmt.Sprintf("Import this, starting %s?", count(len(fresh), "server"))) {
+			say("%s", report.table())
+			if !confirmed(fmt.Sprintf("Import this, starting %s?", count(len(fresh), "server"))) {
 				return errors.New("nothing was imported; answer y, or pass --yes")
 			}
 		}
@@ -127,7 +128,7 @@ func definitionsOf(servers []importer.Server) (definitions []tool.Integration) {
 	return definitions
 }
 
-// planImport changes nothing. Folder is where a command runs that names none.
+// planImport works out what an import would do, and changes nothing. A command that names no folder runs in folder.
 func (a *app) planImport(ctx context.Context, found importer.Found, folder string) (importReport, error) {
 	report, servers := importReport{Rules: found.Rules, Notes: found.Notes}, found.Merged()
 	matches, err := a.daemon.Match(ctx, definitionsOf(servers))
@@ -146,13 +147,14 @@ func (a *app) planImport(ctx context.Context, found importer.Found, folder strin
 	for i, s := range servers {
 		e := &s.Endpoint
 		target := redact.New(*e, nil)(strings.Join(append([]string{e.Command + e.URL + e.File}, e.Args...), " "))
-		next := &arrival{From: slices.Compact(s.From), Target: target, Outcome: "new"}
+		next := &importedServer{From: slices.Compact(s.From), Target: target, Outcome: "new"}
 		switch {
 		case s.Skip != "":
 			next.Outcome, next.Reason = "skipped", s.Skip
 		case matches[i].Name != "":
 			s.Rename(matches[i].Name)
-			if next.Outcome, next.unhidden = "present", matches[i].Unhidden; len(next.unhidden) > 0 {
+			next.Outcome, next.unhidden = "present", matches[i].Unhidden
+			if len(next.unhidden) > 0 {
 				next.Reason = "the import hides " + count(len(next.unhidden), "more tool")
 			}
 		default:
@@ -171,7 +173,7 @@ func (a *app) planImport(ctx context.Context, found importer.Found, folder strin
 }
 
 func (a *app) runImport(ctx context.Context, report importReport) error {
-	if refs := report.blocks(); len(refs) > 0 { // before any tool that they hide is there
+	if refs := report.blocks(); len(refs) > 0 { // first, so that no tool that they hide is ever exposed
 		if _, err := a.daemon.Block(ctx, refs, true); err != nil {
 			return err
 		}
@@ -187,7 +189,7 @@ func (a *app) runImport(ctx context.Context, report importReport) error {
 			return nil
 		})
 	}
-	_ = adding.Wait() // each keeps its own failure
+	_ = adding.Wait() // each server's failure is in its own row
 	var served []importer.Server
 	for _, s := range report.with("imported", "present") {
 		served = append(served, s.server)
@@ -206,7 +208,7 @@ func (a *app) runImport(ctx context.Context, report importReport) error {
 	return err
 }
 
-func (a *app) importOne(ctx context.Context, s *arrival) (err error) {
+func (a *app) importOne(ctx context.Context, s *importedServer) (err error) {
 	var added apitypes.Integration
 	defer func() {
 		for name := range s.secrets {
@@ -227,18 +229,19 @@ func (a *app) importOne(ctx context.Context, s *arrival) (err error) {
 	if added, err = a.daemon.Add(ctx, s.server.Integration, func(apitypes.AddEvent) {}); err != nil {
 		return err
 	}
-	if s.Outcome, s.Tools = "imported", added.Tools; added.Status == apitypes.StatusNeedsAuth {
+	s.Outcome, s.Tools = "imported", added.Tools
+	if added.Status == apitypes.StatusNeedsAuth {
 		s.Outcome, s.Reason = apitypes.StatusNeedsAuth, "sign in with `toolwell login "+s.Name+"`"
 	}
-	sayOfVariables(added)
+	warnAboutVariables(added)
 	for _, name := range s.server.Allowed {
-		_, _ = a.daemon.Block(ctx, []string{s.Name + "_" + name}, false) // one that is gone needs no exposing
+		_, _ = a.daemon.Block(ctx, []string{s.Name + "_" + name}, false) // a tool that no longer exists need not be exposed
 	}
 	for _, name := range s.server.Blocked {
 		if _, err := a.daemon.Block(ctx, []string{s.Name + "/" + name}, true); err == nil {
 			continue
 		}
-		// It is not listed yet, or not under that name, so a rule waits for it.
+		// The tool is not listed yet, or not under that name, so a rule hides it when it appears.
 		if _, err := a.daemon.Block(ctx, []string{s.Name + "?" + name}, true); err != nil {
 			s.Reason = "its tool " + name + " could not be blocked: " + err.Error()
 		}

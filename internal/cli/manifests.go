@@ -22,7 +22,7 @@ import (
 
 const kindsHelp = "A kind is mcpclient, integration, llmclient, provider or workspace."
 
-// format is the flag -o. With --json it is json.
+// format is the flag -o, which --json sets to json.
 type format struct {
 	app  *app
 	name string
@@ -45,7 +45,7 @@ func (f *format) Set(name string) error {
 	return nil
 }
 
-// show prints data as JSON or, if that was not asked for, as YAML or as plain makes it.
+// show prints data in the chosen format. With none chosen it prints plain's text, or YAML if plain is nil.
 func (f *format) show(data any, plain func() string) error {
 	if f.app.json || f.name == "" && plain != nil {
 		return f.app.show(data, plain)
@@ -75,7 +75,7 @@ func (a *app) applyCommand() *cobra.Command {
 		}
 		applied, err := a.daemon.Apply(command.Context(), apitypes.ApplyRequest{Files: files, DryRun: *dryRun})
 		if err != nil {
-			return errors.New(err.Error()) // a fault in a file is no wrong usage
+			return errors.New(err.Error()) // a fault in a file is a failure (exit 1), not wrong usage (exit 2)
 		}
 		return showApplied(output, applied, map[bool]string{true: " (dry run)"}[*dryRun])
 	}
@@ -85,7 +85,8 @@ func (a *app) applyCommand() *cobra.Command {
 func showApplied(output *format, applied []apitypes.Applied, suffix string) error {
 	var lines, warnings []string
 	for _, each := range applied {
-		if lines = append(lines, fmt.Sprintf("%s/%s %s%s", strings.ToLower(string(each.Kind)), each.Name, each.Action, suffix)); each.Warning != "" {
+		lines = append(lines, fmt.Sprintf("%s/%s %s%s", strings.ToLower(string(each.Kind)), each.Name, each.Action, suffix))
+		if each.Warning != "" {
 			warnings = append(warnings, fmt.Sprintf("warning: %s is saved, but was not listed: %s", each.Name, each.Warning))
 		}
 	}
@@ -105,7 +106,7 @@ func readManifests(names []string) (files []manifest.File, err error) {
 		if err == nil && !utf8.Valid(text) && len(text) <= manifest.MaxSize {
 			return fmt.Errorf("%s is not UTF-8; save it so", name)
 		}
-		dir, _ = filepath.Abs(dir) // it fails only in a folder that is gone
+		dir, _ = filepath.Abs(dir) // it fails only if the working folder was deleted
 		files = append(files, manifest.File{Name: name, Dir: dir, Text: string(text)})
 		return err
 	}
@@ -141,7 +142,7 @@ func readManifests(names []string) (files []manifest.File, err error) {
 	return files, err
 }
 
-// kindAndNames also reads KIND/NAME, as apply prints it.
+// kindAndNames reads KIND NAME…, and also KIND/NAME as apply prints it.
 func kindAndNames(args []string) (kind string, names []string) {
 	if kind, name, joined := strings.Cut(args[0], "/"); joined {
 		return kind, append([]string{name}, args[1:]...)
@@ -159,9 +160,10 @@ func (a *app) getCommand() *cobra.Command {
 		kind, names := kindAndNames(args)
 		if len(names) > 0 {
 			document, err := a.daemon.Resource(command.Context(), kind, names[0])
-			if document.Status = nil; err != nil {
+			if err != nil {
 				return err
 			}
+			document.Status = nil
 			return output.show(document, func() string { return resourceTable(document) })
 		}
 		documents, err := a.daemon.Export(command.Context(), kind)
@@ -242,7 +244,7 @@ func deletionTargets(args, names []string) (targets []manifest.Resource, err err
 		if err := faults.Err(); err != nil {
 			return nil, errors.New(err.Error())
 		}
-		slices.Reverse(resources) // what names others goes first
+		slices.Reverse(resources) // a resource is deleted before those that it refers to
 		targets = slices.DeleteFunc(resources, func(r manifest.Resource) bool { return r.Workspace != nil })
 	}
 	if len(targets) == 0 {

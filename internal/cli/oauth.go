@@ -96,8 +96,8 @@ func (a *app) login(ctx context.Context, name string, o loginOptions) error {
 	return a.done(map[string]any{"ok": true, "integration": status}, "Signed in to %s, which has %s.", name, count(status.Tools, "tool"))
 }
 
-// callbackPort returns the port that the browser is to come back to. Unless that is the daemon's,
-// it is this process's own, until stop is called.
+// callbackPort returns the port that the browser is sent back to. If that is not the daemon's port, this
+// process listens on it until stop is called.
 func (a *app) callbackPort(ctx context.Context, wanted int) (port int, own bool, stop func(), err error) {
 	daemon, err := a.daemon.Start(ctx)
 	if err != nil {
@@ -122,11 +122,11 @@ func (a *app) callbackPort(ctx context.Context, wanted int) (port int, own bool,
 	return listener.Addr().(*net.TCPAddr).Port, true, func() {
 		grace, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()
-		_ = server.Shutdown(grace) // for the page; the sign-in is over
+		_ = server.Shutdown(grace) // lets the page finish loading; the sign-in is over
 	}, nil
 }
 
-// takePasted hands the daemon the lines of stdin until one ends the sign-in, which the wait then reports.
+// takePasted sends each line of stdin to the daemon as a redirect address, until one ends the sign-in.
 func (a *app) takePasted(ctx context.Context) {
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 		address := strings.Trim(lines.Text(), " \t\r'\"<>")

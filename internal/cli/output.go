@@ -29,7 +29,9 @@ func (a *app) outputCommand() *cobra.Command {
 				name := []string{"offset", "length"}[i]
 				if number, err := strconv.Atoi(word); err == nil {
 					arguments[name] = number
-				} else if arguments["all"] = true; word != "all" {
+				} else if word == "all" {
+					arguments["all"] = true
+				} else {
 					return usagef("the %s must be a number, not %q", name, word)
 				}
 			}
@@ -42,11 +44,11 @@ func (a *app) outputCommand() *cobra.Command {
 			return run(command.Context(), "find", map[string]any{"id": args[0], "query": strings.Join(args[1:], " ")})
 		},
 	}
-	var cut shaping
+	var cut shapeFlags
 	shape := &cobra.Command{
 		Use: "shape ID", Short: "Cut it down with --want, --where and --limit", Args: takes(1, 1, "an id"),
 		RunE: func(command *cobra.Command, args []string) error {
-			if cut == (shaping{}) {
+			if cut == (shapeFlags{}) {
 				return usagef("output shape takes at least one of --want, --where and --limit")
 			}
 			return run(command.Context(), "shape", map[string]any{"id": args[0], "want": cut.wantValue(), "where": cut.where, "limit": cut.limit})

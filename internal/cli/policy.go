@@ -123,7 +123,7 @@ func (a *app) policyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			waiting, err := a.daemon.Waiting(ctx, name)
+			waiting, err := a.daemon.HeldTools(ctx, name)
 			if err != nil {
 				return err
 			}

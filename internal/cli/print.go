@@ -15,13 +15,13 @@ import (
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
-// say talks to the user.
+// say prints a message for the user on stderr.
 func say(format string, args ...any) {
 	fmt.Fprintln(os.Stderr, logbook.Printable(fmt.Sprintf(format, args...)))
 }
 
-// write prints data, ending its last line. A pipe gets every byte as it is; a terminal is not
-// steered by it.
+// write prints data, and ends its last line. A pipe gets every byte as it is. For a terminal, control
+// characters are made harmless.
 func write(text string) error {
 	if text == "" {
 		return nil
@@ -44,7 +44,7 @@ func writeJSON(value rawjson.Value) error {
 	return write(string(value))
 }
 
-// show prints data as JSON if that was asked for, and else as plain makes it.
+// show prints data as JSON with --json, and else prints plain's text.
 func (a *app) show(data any, plain func() string) error {
 	if a.json {
 		return writeJSON(rawjson.Marshal(data))
@@ -52,7 +52,7 @@ func (a *app) show(data any, plain func() string) error {
 	return write(plain())
 }
 
-// done reports a change: as JSON if that was asked for, and else as talk.
+// done reports a change: as JSON with --json, and else as a message on stderr.
 func (a *app) done(data any, format string, args ...any) error {
 	return a.show(data, func() string {
 		say(format, args...)
@@ -70,7 +70,7 @@ func table(rows [][]string) string {
 		}
 		fmt.Fprintln(aligned, strings.Join(row, "\t"))
 	}
-	_ = aligned.Flush() // into memory
+	_ = aligned.Flush() // writing to memory cannot fail
 	return text.String()
 }
 

@@ -20,7 +20,7 @@ func (a *app) lastReview(integration string) shownReview {
 	return shownReview(filepath.Join(a.home.Cache("reviews"), hex.EncodeToString(name[:16])))
 }
 
-// digests is nil if nothing was shown.
+// digests returns nil if nothing was shown.
 func (r shownReview) digests() []string {
 	text, err := os.ReadFile(string(r))
 	if err != nil {

@@ -62,7 +62,7 @@ func readSteps(args []string) (rawjson.Value, error) {
 	return text, nil
 }
 
-// saveStepMedia puts the path of a file in the place of each block that holds bytes.
+// saveStepMedia saves each block that holds bytes, and replaces it with the file's path.
 func saveStepMedia(report apitypes.ScriptReport) {
 	for _, step := range report.Steps {
 		for i, block := range step.Media {

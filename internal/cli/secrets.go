@@ -91,7 +91,7 @@ func (a *app) secretCommand() *cobra.Command {
 	return parent("secret", "Store, list and delete secrets", set, list, remove, a.shareCommand())
 }
 
-// readSecret reads stdin, less the white space around it. At a terminal it asks, and echoes nothing.
+// readSecret reads stdin, and trims white space. At a terminal it prompts, and echoes nothing.
 func readSecret(ctx context.Context, prompt string) (string, error) {
 	read := func() ([]byte, error) { return io.ReadAll(io.LimitReader(os.Stdin, 2*apitypes.MaxSecret)) }
 	terminal := int(os.Stdin.Fd())

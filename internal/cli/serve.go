@@ -74,7 +74,7 @@ func (a *app) serveCommand() *cobra.Command {
 		})
 		var talk io.Writer = os.Stderr
 		if *background {
-			talk = io.Discard // its stderr is its log already
+			talk = io.Discard // a background daemon's stderr is already its log
 		}
 		if err == nil {
 			err = daemon.Serve(command.Context(), a.home, port, time.Duration(period), talk)

@@ -35,7 +35,7 @@ func (a *app) installSkillCommand() *cobra.Command {
 	return command
 }
 
-// saveSkill notes the checksums of what it saves, to tell an older copy from an edited one later.
+// saveSkill stores the checksums of the files that it saves, to tell an old copy from an edited one later.
 func saveSkill(folder string, force bool) error {
 	const record = ".installed"
 	sumOf := func(text []byte) []byte { return fmt.Appendf(nil, "%x\n", sha256.Sum256(text)) }

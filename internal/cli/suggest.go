@@ -11,15 +11,15 @@ import (
 )
 
 func (a *app) suggestCommand() *cobra.Command {
-	var wish apitypes.SuggestRequest
+	var asked apitypes.SuggestRequest
 	var run bool
 	command := &cobra.Command{
 		Use: "suggest REQUEST...", Short: "Print tools that fit a request, with schemas, and a model's draft of the call",
 		Example: `  toolwell suggest "read the file /etc/hosts"`,
 		Args:    takes(1, -1, "what you want done, in plain words"),
 		RunE: func(command *cobra.Command, words []string) error {
-			wish.Request = strings.Join(words, " ")
-			suggestion, err := a.daemon.Suggest(command.Context(), wish)
+			asked.Request = strings.Join(words, " ")
+			suggestion, err := a.daemon.Suggest(command.Context(), asked)
 			if err != nil {
 				return err
 			}
@@ -33,7 +33,7 @@ func (a *app) suggestCommand() *cobra.Command {
 			return err
 		},
 	}
-	command.Flags().IntVar(&wish.Limit, "limit", 5, "show at most this many candidates, up to 20")
+	command.Flags().IntVar(&asked.Limit, "limit", 5, "show at most this many candidates, up to 20")
 	command.Flags().BoolVar(&run, "run", false, "also print the command that would run the draft; it is never run for you")
 	return command
 }

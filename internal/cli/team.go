@@ -14,8 +14,8 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// listing makes a subcommand that prints a table.
-func listing[T any](a *app, short string, fetch func(context.Context) ([]T, error), heading string, row func(T) []string) *cobra.Command {
+// listCommandOf makes a subcommand "list" that prints a table.
+func listCommandOf[T any](a *app, short string, fetch func(context.Context) ([]T, error), heading string, row func(T) []string) *cobra.Command {
 	return &cobra.Command{
 		Use: "list", Aliases: []string{"ls"}, Short: short, Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -32,8 +32,8 @@ func listing[T any](a *app, short string, fetch func(context.Context) ([]T, erro
 	}
 }
 
-// acting makes a subcommand that takes one name, and says what it did with it.
-func (a *app) acting(use, short, did string, do func(ctx context.Context, name string) error) *cobra.Command {
+// actionCommand makes a subcommand that takes one name, and reports what it did.
+func (a *app) actionCommand(use, short, did string, do func(ctx context.Context, name string) error) *cobra.Command {
 	_, what, _ := strings.Cut(use, " ")
 	return &cobra.Command{
 		Use: use, Short: short, Args: takes(1, 1, "one "+strings.ToLower(what)),
@@ -50,9 +50,9 @@ func day(t time.Time) string { return t.Local().Format(time.DateOnly) }
 
 func (a *app) workspaceCommand() *cobra.Command {
 	return parent("workspace", "Create, list and delete the workspaces of a team server",
-		a.acting("create NAME", "Create a workspace", "Created %s. Give it an admin with `toolwell user add NAME --role admin --workspace %[1]s`.", a.daemon.CreateWorkspace),
-		listing(a, "List the workspaces", a.daemon.Workspaces, "NAME,CREATED", func(w apitypes.Workspace) []string { return []string{w.Name, day(w.Created)} }),
-		a.acting("delete NAME", "Delete a workspace, with all that it holds", "Deleted %s.", a.daemon.DeleteWorkspace))
+		a.actionCommand("create NAME", "Create a workspace", "Created %s. Give it an admin with `toolwell user add NAME --role admin --workspace %[1]s`.", a.daemon.CreateWorkspace),
+		listCommandOf(a, "List the workspaces", a.daemon.Workspaces, "NAME,CREATED", func(w apitypes.Workspace) []string { return []string{w.Name, day(w.Created)} }),
+		a.actionCommand("delete NAME", "Delete a workspace, with all that it holds", "Deleted %s.", a.daemon.DeleteWorkspace))
 }
 
 func (a *app) userCommand() *cobra.Command {
@@ -66,8 +66,8 @@ func (a *app) userCommand() *cobra.Command {
 		return a.done(map[string]any{"ok": true, "user": user}, "%s has the role %s. Make a token with `toolwell token create --user %[1]s`.", user.Name, user.Role)
 	}
 	return parent("user", "Add, list and remove the users of a workspace", add,
-		listing(a, "List the users", a.daemon.Users, "NAME,ROLE,ADDED", func(u apitypes.User) []string { return []string{u.Name, string(u.Role), day(u.Added)} }),
-		a.acting("remove NAME", "Remove a user, with their tokens and sign-ins", "Removed %s.", a.daemon.RemoveUser))
+		listCommandOf(a, "List the users", a.daemon.Users, "NAME,ROLE,ADDED", func(u apitypes.User) []string { return []string{u.Name, string(u.Role), day(u.Added)} }),
+		a.actionCommand("remove NAME", "Remove a user, with their tokens and sign-ins", "Removed %s.", a.daemon.RemoveUser))
 }
 
 func (a *app) userTokenCommands() []*cobra.Command {
@@ -104,8 +104,8 @@ func (a *app) userTokenCommands() []*cobra.Command {
 	}
 	return []*cobra.Command{
 		create,
-		listing(a, "List a team server's tokens, without their text", a.daemon.Tokens, "ID,USER,CREATED,EXPIRES,LIMITS,LABEL", tokenRow),
-		a.acting("revoke ID", "Revoke a team server's token, on every replica", "Revoked %s.", a.daemon.RevokeToken),
+		listCommandOf(a, "List a team server's tokens, without their text", a.daemon.Tokens, "ID,USER,CREATED,EXPIRES,LIMITS,LABEL", tokenRow),
+		a.actionCommand("revoke ID", "Revoke a team server's token, on every replica", "Revoked %s.", a.daemon.RevokeToken),
 	}
 }
 
@@ -148,7 +148,7 @@ func sharedWith(secret apitypes.Secret) string {
 	return cmp.Or(strings.ReplaceAll(strings.Join(secret.SharedWith, ", "), apitypes.Everyone, "everybody"), "nobody")
 }
 
-func describeStanding(status apitypes.Status) string {
+func describeMembership(status apitypes.Status) string {
 	return fmt.Sprintf("Toolwell %s at %s. You are %s (%s) in the workspace %s, with %s and %s.", status.Version, status.Team.URL,
 		status.Team.User, status.Team.Role, status.Team.Workspace, count(*status.Integrations, "integration"), count(*status.Tools, "tool"))
 }

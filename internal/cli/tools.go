@@ -21,7 +21,8 @@ func (a *app) toolsCommand() *cobra.Command {
 			if !slices.Contains([]tool.Access{"", tool.Read, tool.Write, tool.Unknown}, filter.Access) {
 				return usagef("--access is read, write or unknown")
 			}
-			if filter.Words = strings.Join(words, " "); hidden || exposed {
+			filter.Words = strings.Join(words, " ")
+			if hidden || exposed {
 				filter.Enabled = &exposed
 			}
 			if filter.Limit == 0 && !all && !a.json {
@@ -34,7 +35,8 @@ func (a *app) toolsCommand() *cobra.Command {
 			if err := a.show(page.Items, func() string { return toolTable(page.Items) }); err != nil || a.json {
 				return err
 			}
-			if end := filter.Offset + len(page.Items); page.Total == 0 {
+			end := filter.Offset + len(page.Items)
+			if page.Total == 0 {
 				say("There are no such tools.")
 			} else if end < page.Total {
 				say("%d of %d tools. Go on with --offset %d, or see --all.", len(page.Items), page.Total, end)

@@ -63,7 +63,8 @@ func (a *app) install(ctx context.Context, release update.Release) error {
 			return nil
 		}
 		command := exec.Command(path, "daemon", "restart")
-		if command.Env = append(os.Environ(), "TOOLWELL_URL="); status.Port != nil {
+		command.Env = append(os.Environ(), "TOOLWELL_URL=")
+		if status.Port != nil {
 			command.Env = append(command.Env, portVariable+"="+strconv.Itoa(*status.Port))
 		}
 		if said, err := command.CombinedOutput(); err != nil {

@@ -14,7 +14,7 @@ func (c *Client) Audit(ctx context.Context, filter url.Values) ([]apitypes.Audit
 	return request[[]apitypes.AuditEntry](ctx, c, c.starting, http.MethodGet, "/audit?"+filter.Encode(), nil)
 }
 
-// FollowAudit gives the last entries that match, oldest first, and then each new one.
+// FollowAudit calls take with the last entries that match, oldest first, and then with each new entry.
 func (c *Client) FollowAudit(ctx context.Context, filter url.Values, take func(apitypes.AuditEntry) error) error {
 	return c.eachLine(ctx, http.MethodGet, "/audit?follow&"+filter.Encode(), nil, func(line []byte) error {
 		var entry apitypes.AuditEntry

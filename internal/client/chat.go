@@ -10,13 +10,13 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
-// Message is one of a conversation.
+// Message is one message of a conversation.
 type Message struct {
 	Role    string `json:"role"`
 	Content string `json:"content"`
 }
 
-// Chat asks an LLMClient. It gives take the completion or, with stream, each chunk of it.
+// Chat sends messages to an LLMClient. It calls take with the completion or, with stream, with each chunk.
 func (c *Client) Chat(ctx context.Context, name string, messages []Message, stream bool, take func(rawjson.Value) error) error {
 	response, err := c.send(ctx, c.starting, http.MethodPost, apitypes.ChatPrefix+"chat/completions", nil, map[string]any{"model": name, "messages": messages, "stream": stream})
 	if err != nil {

@@ -26,9 +26,9 @@ import (
 // ErrNotRunning is the error of a request that may not start the daemon, when there is none.
 var ErrNotRunning = errors.New("the daemon is not running")
 
-// Client reaches the daemon of one home, or a server.
+// Client reaches the daemon of one home, or a team server.
 type Client struct {
-	// Server is the origin of that server, or empty.
+	// Server is the origin of the team server, or empty.
 	Server string
 
 	home   home.Home
@@ -36,17 +36,17 @@ type Client struct {
 	header http.Header
 	warn   func(string)
 	warned sync.Once
-	// starting starts the daemon if need be; asking does not.
-	starting, asking *http.Client
+	// starting starts the daemon if it is not running; runningOnly fails with [ErrNotRunning] instead.
+	starting, runningOnly *http.Client
 }
 
-// Init makes c a client for this process. warn is told, once, of a daemon of another version.
+// Init makes c a client for this process. warn is called once if the daemon is of another version.
 func (c *Client) Init(h home.Home, workspace string, warn func(string)) {
-	dir, _ := os.Getwd() // a folder that was deleted is none to start a server in
+	dir, _ := os.Getwd() // if the folder was deleted, none is sent
 	c.home, c.base, c.warn = h, "http://toolwell", warn
 	c.header = http.Header{"Content-Type": {"application/json"}, apitypes.HeaderProcess: {apitypes.EncodeProcess(dir, os.Environ())}, apitypes.HeaderWorkspace: {workspace}}
 	c.starting = egress.Local(c.dialOrStart)
-	c.asking = egress.Local(func(ctx context.Context) (net.Conn, error) {
+	c.runningOnly = egress.Local(func(ctx context.Context) (net.Conn, error) {
 		conn, err := h.Dial(ctx)
 		if err != nil {
 			return nil, ErrNotRunning
@@ -55,7 +55,7 @@ func (c *Client) Init(h home.Home, workspace string, warn func(string)) {
 	})
 }
 
-// Workspace returns the workspace that the client asks for, which is empty if it leaves that to its token.
+// Workspace returns the workspace that the client asks for. It is empty if the token decides.
 func (c *Client) Workspace() string { return c.header.Get(apitypes.HeaderWorkspace) }
 
 // send makes a request. A reply that is not a success is an error.

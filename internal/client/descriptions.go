@@ -13,7 +13,7 @@ func (c *Client) NextDescriptions(ctx context.Context, query wording.Query) (wor
 	return request[wording.Batch](ctx, c, c.starting, http.MethodPost, "/descriptions/next", query)
 }
 
-// ReviewDescriptions judges proposals and, if apply is true, saves those that pass.
+// ReviewDescriptions checks proposed descriptions and, if apply is true, saves the ones that pass.
 func (c *Client) ReviewDescriptions(ctx context.Context, proposals wording.Proposals, apply bool) (wording.Report, error) {
 	path := "/descriptions/review"
 	if apply {
@@ -22,7 +22,7 @@ func (c *Client) ReviewDescriptions(ctx context.Context, proposals wording.Propo
 	return request[wording.Report](ctx, c, c.starting, http.MethodPost, path, proposals)
 }
 
-// RevertDescriptions has tools served with their own descriptions again.
+// RevertDescriptions restores the original descriptions of tools.
 func (c *Client) RevertDescriptions(ctx context.Context, which apitypes.RevertRequest) (apitypes.RevertReport, error) {
 	return request[apitypes.RevertReport](ctx, c, c.starting, http.MethodPost, "/descriptions/revert", which)
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/toolwell/toolwell/internal/apitypes"
 )
 
-// Examine has the daemon reach each of its integrations and models.
-func (c *Client) Examine(ctx context.Context) (apitypes.DoctorReport, error) {
+// Doctor has the daemon check each of its integrations and models.
+func (c *Client) Doctor(ctx context.Context) (apitypes.DoctorReport, error) {
 	return request[apitypes.DoctorReport](ctx, c, c.starting, http.MethodPost, "/doctor", nil)
 }

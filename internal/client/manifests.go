@@ -18,12 +18,12 @@ func (c *Client) Export(ctx context.Context, kind string) ([]manifest.Document, 
 	return request[[]manifest.Document](ctx, c, c.starting, http.MethodGet, "/manifests"+segment(kind), nil)
 }
 
-// Resource returns one with its status.
+// Resource returns one resource, with its status.
 func (c *Client) Resource(ctx context.Context, kind, name string) (manifest.Document, error) {
 	return request[manifest.Document](ctx, c, c.starting, http.MethodGet, "/manifests"+segment(kind)+segment(name), nil)
 }
 
-// DeleteResource deletes one.
+// DeleteResource deletes one resource.
 func (c *Client) DeleteResource(ctx context.Context, kind, name string) (apitypes.Applied, error) {
 	return request[apitypes.Applied](ctx, c, c.starting, http.MethodDelete, "/manifests"+segment(kind)+segment(name), nil)
 }

@@ -16,9 +16,9 @@ import (
 	"github.com/toolwell/toolwell/internal/version"
 )
 
-// Status reports on the daemon, and starts none.
+// Status reports on the daemon, without starting it.
 func (c *Client) Status(ctx context.Context) (apitypes.Status, error) {
-	status, err := request[apitypes.Status](ctx, c, c.asking, http.MethodGet, "/status", nil)
+	status, err := request[apitypes.Status](ctx, c, c.runningOnly, http.MethodGet, "/status", nil)
 	if errors.Is(err, ErrNotRunning) {
 		return apitypes.Status{Version: version.Number}, nil
 	}
@@ -37,14 +37,14 @@ func (c *Client) Up(ctx context.Context) (apitypes.Status, error) {
 
 // Stop returns when the daemon has ended, and says whether it was running.
 func (c *Client) Stop(ctx context.Context) (wasRunning bool, err error) {
-	response, err := c.send(ctx, c.asking, http.MethodPost, apitypes.Prefix+"/stop", nil, nil)
+	response, err := c.send(ctx, c.runningOnly, http.MethodPost, apitypes.Prefix+"/stop", nil, nil)
 	if errors.Is(err, ErrNotRunning) {
 		return false, nil
 	} else if err != nil {
 		return false, err
 	}
 	defer response.Body.Close()
-	_, _ = io.Copy(io.Discard, response.Body) // it ends, one way or another, with the process
+	_, _ = io.Copy(io.Discard, response.Body) // the connection closes when the process ends, with or without an error
 	return true, ctx.Err()
 }
 
@@ -68,7 +68,7 @@ func (c *Client) eachLine(ctx context.Context, method, path string, body any, ta
 	return nil
 }
 
-// Logs gives the last lines of an integration's log, or of the daemon's if the name is empty.
+// Logs calls take with the last lines of an integration's log, or of the daemon's if the name is empty.
 func (c *Client) Logs(ctx context.Context, name string, lines int, follow bool, take func(line string) error) error {
 	query := url.Values{"integration": {name}, "lines": {strconv.Itoa(lines)}}
 	if follow {
@@ -90,7 +90,7 @@ func (c *Client) Integrations(ctx context.Context) ([]apitypes.Integration, erro
 	return request[[]apitypes.Integration](ctx, c, c.starting, http.MethodGet, "/integrations", nil)
 }
 
-// Add adds an integration. watch is told what happens meanwhile.
+// Add adds an integration. watch gets its name and its log lines meanwhile.
 func (c *Client) Add(ctx context.Context, definition tool.Integration, watch func(apitypes.AddEvent)) (added apitypes.Integration, err error) {
 	err = c.eachLine(ctx, http.MethodPost, "/integrations", definition, func(line []byte) error {
 		var event apitypes.AddEvent
@@ -108,7 +108,7 @@ func (c *Client) Add(ctx context.Context, definition tool.Integration, watch fun
 	return added, err
 }
 
-// segment escapes a name so that no router takes it for a path of its own, even if it is "..".
+// segment escapes a name as one segment of a path, even if the name is "..".
 func segment(name string) string {
 	if name == "." || name == ".." {
 		return "/%2E%2E"[:1+3*len(name)]
@@ -137,7 +137,7 @@ func (c *Client) Remove(ctx context.Context, name string) error {
 	return err
 }
 
-// Sync lists an integration again, after pinning any further origins. A failure to list is in the status.
+// Sync fetches an integration's tools again, after allowing any further origins. A failure to fetch them is in the status.
 func (c *Client) Sync(ctx context.Context, name string, origins ...string) (apitypes.Integration, error) {
 	query := url.Values{"allow-origin": origins}
 	return request[apitypes.Integration](ctx, c, c.starting, http.MethodPost, "/integrations"+segment(name)+"/sync?"+query.Encode(), nil)
@@ -155,7 +155,7 @@ func (c *Client) Tools(ctx context.Context, filter apitypes.ToolFilter) (apitype
 	return request[apitypes.ToolPage](ctx, c, c.starting, http.MethodGet, "/tools?"+query.Encode(), nil)
 }
 
-// Describe returns a tool in full.
+// Describe returns a tool with its schemas.
 func (c *Client) Describe(ctx context.Context, path string) (apitypes.ToolDescription, error) {
 	return request[apitypes.ToolDescription](ctx, c, c.starting, http.MethodGet, "/tools"+segment(path), nil)
 }
@@ -182,7 +182,7 @@ func (c *Client) run(ctx context.Context, path string, body any) (tool.Outcome, 
 	return tool.Outcome{Result: tool.Result{Object: fields.Object("result")}, Saved: fields.Bool("saved")}, err
 }
 
-// Stream says what a byte stream of MCP is to show.
+// Stream holds the options of a byte stream of MCP.
 type Stream struct {
 	Mode        tool.Mode
 	Integration string
@@ -195,7 +195,7 @@ type Stream struct {
 
 // OpenStream opens a byte stream of MCP.
 func (c *Client) OpenStream(ctx context.Context, stream Stream) (io.ReadWriteCloser, error) {
-	path, query, via := "/mcp", url.Values{}, c.asking
+	path, query, via := "/mcp", url.Values{}, c.runningOnly
 	if stream.Integration != "" {
 		path += segment(stream.Integration)
 	}

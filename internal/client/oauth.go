@@ -16,12 +16,12 @@ func (c *Client) BeginLogin(ctx context.Context, name string, port int) (apitype
 
 // AwaitLogin returns when a sign-in has ended.
 func (c *Client) AwaitLogin(ctx context.Context, name, state string) (apitypes.Integration, error) {
-	return request[apitypes.Integration](ctx, c, c.asking, http.MethodGet, "/integrations"+segment(name)+"/login?state="+url.QueryEscape(state), nil)
+	return request[apitypes.Integration](ctx, c, c.runningOnly, http.MethodGet, "/integrations"+segment(name)+"/login?state="+url.QueryEscape(state), nil)
 }
 
 // FinishLogin hands over the address that the provider sent the browser to.
 func (c *Client) FinishLogin(ctx context.Context, address string) (apitypes.Integration, error) {
-	return request[apitypes.Integration](ctx, c, c.asking, http.MethodPost, apitypes.CallbackPath, apitypes.LoginRedirect{URL: address})
+	return request[apitypes.Integration](ctx, c, c.runningOnly, http.MethodPost, apitypes.CallbackPath, apitypes.LoginRedirect{URL: address})
 }
 
 // Logout deletes an integration's tokens.

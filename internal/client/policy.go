@@ -7,7 +7,7 @@ import (
 	"github.com/toolwell/toolwell/internal/apitypes"
 )
 
-// Policy returns all that is in effect.
+// Policy returns every rule and switch that hides or exposes tools.
 func (c *Client) Policy(ctx context.Context) (apitypes.Policy, error) {
 	return request[apitypes.Policy](ctx, c, c.starting, http.MethodGet, "/policy", nil)
 }
@@ -21,12 +21,12 @@ func (c *Client) Block(ctx context.Context, refs []string, blocked bool) ([]apit
 	return request[[]apitypes.Effect](ctx, c, c.starting, http.MethodPost, path, apitypes.Refs{Refs: refs})
 }
 
-// Waiting returns the tools of an integration that are held for review.
-func (c *Client) Waiting(ctx context.Context, name string) ([]apitypes.HeldTool, error) {
+// HeldTools returns the tools of an integration that are held for review.
+func (c *Client) HeldTools(ctx context.Context, name string) ([]apitypes.HeldTool, error) {
 	return request[[]apitypes.HeldTool](ctx, c, c.starting, http.MethodGet, "/integrations"+segment(name)+"/review", nil)
 }
 
-// Approve releases some of them or, with no refs, all. It returns their paths.
+// Approve releases held tools, and returns their paths.
 func (c *Client) Approve(ctx context.Context, name string, approval apitypes.Approval) ([]string, error) {
 	approved, err := request[apitypes.Refs](ctx, c, c.starting, http.MethodPost, "/integrations"+segment(name)+"/approve", approval)
 	return approved.Refs, err

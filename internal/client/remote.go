@@ -14,7 +14,7 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// PointAt makes the client one of a server, to which it sends a token and nothing of its process.
+// PointAt directs the client to a team server, which gets the token but not the process's folder or variables.
 func (c *Client) PointAt(address, token string) error {
 	server, err := tool.ParseURL(address)
 	switch {
@@ -30,13 +30,13 @@ func (c *Client) PointAt(address, token string) error {
 	c.header.Set(apitypes.HeaderProcess, "-")
 	c.header.Set(apitypes.HeaderOutputLimit, os.Getenv("TOOLWELL_OUTPUT_LIMIT"))
 	c.starting = egress.Remote(server)
-	c.asking = c.starting
+	c.runningOnly = c.starting
 	return nil
 }
 
-// openSocket is [Client.OpenStream] for a server.
+// openSocket is [Client.OpenStream] for a team server, over a WebSocket.
 func (c *Client) openSocket(ctx context.Context, path string) (io.ReadWriteCloser, error) {
-	socket, response, err := websocket.Dial(ctx, c.base+path, &websocket.DialOptions{HTTPClient: c.starting, HTTPHeader: c.header}) //nolint:bodyclose // Dial has.
+	socket, response, err := websocket.Dial(ctx, c.base+path, &websocket.DialOptions{HTTPClient: c.starting, HTTPHeader: c.header}) //nolint:bodyclose // Dial closes the body.
 	switch {
 	case err == nil:
 		return websocket.NetConn(context.WithoutCancel(ctx), socket, websocket.MessageBinary), nil

@@ -20,8 +20,8 @@ const ExitLocked = 3
 const (
 	startTimeout = 30 * time.Second
 	dialEvery    = 5 * time.Millisecond
-	// respawnAfter is the wait for a daemon that holds the lock but does not answer: it is either
-	// starting, and will, or stopping, and must be replaced.
+	// respawnAfter is the wait before another start, when a daemon holds the lock but does not answer. That daemon
+	// is either starting, and will answer, or stopping, and must be replaced.
 	respawnAfter = 250 * time.Millisecond
 )
 
@@ -55,7 +55,7 @@ func (c *Client) dialOrStart(ctx context.Context) (net.Conn, error) {
 
 func (c *Client) logFile() string { return logbook.New(c.home.Logs()).File(logbook.Daemon) }
 
-// spawn starts a daemon. If that ends, the channel says why it failed, or nil if it did not.
+// spawn starts a daemon. If the daemon exits, the channel gives the reason that it failed, or nil if it did not fail.
 func (c *Client) spawn() (<-chan error, error) {
 	if err := c.home.Make(); err != nil {
 		return nil, err
@@ -81,7 +81,8 @@ func (c *Client) spawn() (<-chan error, error) {
 	go func() {
 		defer log.Close()
 		defer close(exited)
-		if err := daemon.Wait(); daemon.ProcessState.ExitCode() > 0 && daemon.ProcessState.ExitCode() != ExitLocked {
+		err := daemon.Wait()
+		if daemon.ProcessState.ExitCode() > 0 && daemon.ProcessState.ExitCode() != ExitLocked {
 			said, _ := io.ReadAll(io.NewSectionReader(log, before, 4096))
 			cause, _, _ := strings.Cut(strings.TrimPrefix(string(said), "toolwell: "), "\n")
 			exited <- tool.Errorf(tool.Unavailable, "the daemon did not start (%v): %s", err, cause)

@@ -13,22 +13,22 @@ func (c *Client) do(ctx context.Context, method, path string) error {
 	return err
 }
 
-// Workspaces lists those of a team server.
+// Workspaces lists the workspaces of a team server.
 func (c *Client) Workspaces(ctx context.Context) ([]apitypes.Workspace, error) {
 	return request[[]apitypes.Workspace](ctx, c, c.starting, http.MethodGet, "/workspaces", nil)
 }
 
-// CreateWorkspace makes one.
+// CreateWorkspace creates a workspace.
 func (c *Client) CreateWorkspace(ctx context.Context, name string) error {
 	return c.do(ctx, http.MethodPut, "/workspaces"+segment(name))
 }
 
-// DeleteWorkspace deletes one with all that it holds.
+// DeleteWorkspace deletes a workspace with all that it holds.
 func (c *Client) DeleteWorkspace(ctx context.Context, name string) error {
 	return c.do(ctx, http.MethodDelete, "/workspaces"+segment(name))
 }
 
-// Users lists those of the workspace.
+// Users lists the workspace's users.
 func (c *Client) Users(ctx context.Context) ([]apitypes.User, error) {
 	return request[[]apitypes.User](ctx, c, c.starting, http.MethodGet, "/users", nil)
 }
@@ -43,17 +43,17 @@ func (c *Client) RemoveUser(ctx context.Context, name string) error {
 	return c.do(ctx, http.MethodDelete, "/users"+segment(name))
 }
 
-// Tokens lists those of the workspace.
+// Tokens lists the tokens of the workspace's users.
 func (c *Client) Tokens(ctx context.Context) ([]apitypes.UserToken, error) {
 	return request[[]apitypes.UserToken](ctx, c, c.starting, http.MethodGet, "/tokens", nil)
 }
 
-// CreateToken makes one.
+// CreateToken creates a token for a user.
 func (c *Client) CreateToken(ctx context.Context, token apitypes.UserToken) (apitypes.NewToken, error) {
 	return request[apitypes.NewToken](ctx, c, c.starting, http.MethodPost, "/tokens", token)
 }
 
-// RevokeToken deletes one.
+// RevokeToken deletes a user's token.
 func (c *Client) RevokeToken(ctx context.Context, id string) error {
 	return c.do(ctx, http.MethodDelete, "/tokens"+segment(id))
 }

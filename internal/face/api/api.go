@@ -1,5 +1,4 @@
-// Package api is the daemon's HTTP surface: the routes that the CLI uses, the ways to the MCP face,
-// and the guard in front of them all.
+// Package api is the daemon's HTTP surface: the route table, its handlers, and the guard in front of them.
 package api
 
 import (

@@ -11,7 +11,7 @@ import (
 	"github.com/toolwell/toolwell/internal/service/admin"
 )
 
-// callback is open to anybody, so it records only a redirect that has the right state.
+// callback is open to anybody, so it records in the audit log only a redirect whose state matches a sign-in.
 func (a *API) callback(x exchange) error {
 	began, query := time.Now(), x.URL.Query()
 	workspace, err := x.host.Workspace(x.Context(), admin.WorkspaceOfLogin(query.Get("state")))

@@ -30,7 +30,7 @@ func (h *Host) challenge(x exchange, why identity.UnauthorizedError) {
 	failWith(x.w, x.Request, http.StatusUnauthorized, tool.Errorf(tool.Denied, "%s", why))
 }
 
-// resourceMetadata is that of RFC 9728. The resource /mcp covers each /mcp/NAME.
+// resourceMetadata serves the protected resource metadata of RFC 9728. The resource /mcp covers each /mcp/NAME.
 func (a *API) resourceMetadata(x exchange) error {
 	if x.host.Auth.Issuer == nil {
 		return tool.Errorf(tool.NotFound, "this server takes only its own tokens, and has no OAuth")

@@ -15,7 +15,7 @@ type connectParams struct {
 
 func (a *API) connect(x exchange, p connectParams, _ none) (apitypes.Connections, error) {
 	to, err := agentconfig.ThisProgram()
-	if x.host.Team != nil { // the user's own program and token are not known here
+	if x.host.Team != nil { // a team server knows neither the path of the user's program nor their token
 		to = agentconfig.Target{Command: "toolwell", Token: agentconfig.YourToken, Env: map[string]string{"TOOLWELL_URL": x.host.URL, "TOOLWELL_TOKEN": agentconfig.YourToken}}
 	} else {
 		to.Token = a.Identity.OwnToken(tool.RoleCallOnly)

@@ -100,7 +100,7 @@ func (a *API) status(x exchange, p statusParams, _ none) (apitypes.Status, error
 	return status, nil
 }
 
-// stop leaves its reply open, so that the end of it tells the client that the process has ended.
+// stop leaves its connection open, so that the client sees it close when the process has ended.
 func (a *API) stop(x exchange) error {
 	conn, _, err := http.NewResponseController(x.w).Hijack()
 	if err != nil {
@@ -154,7 +154,7 @@ func (a *API) changeSettings(x exchange, _ none, values map[string]string) (sett
 	if err := a.Admin.Settings.Set(x.Context(), x.caller, values); err != nil {
 		return settings.Settings{}, err
 	}
-	x.subject.detail = string(rawjson.Marshal(values)) // only values that were accepted are known to be no secret
+	x.subject.detail = string(rawjson.Marshal(values)) // the values are recorded only once accepted, since a rejected one may be a mistyped secret
 	return a.Admin.Settings.Get(), nil
 }
 

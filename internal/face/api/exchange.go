@@ -6,24 +6,24 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// exchange is one request, from a caller that has been let in.
+// exchange is one request with its response, from a caller who has been let in.
 type exchange struct {
 	w http.ResponseWriter
 	*http.Request
 	host   *Host
 	caller *tool.Caller
-	local  bool // it came over the socket
-	// closing is closed when its streams are to end. It may be nil.
+	local  bool // the request came over the socket
+	// closing is closed when the request's streams must end. It may be nil.
 	closing <-chan struct{}
-	// subject is where a handler says what it changes.
+	// subject is where a handler describes its change, for the audit log.
 	subject *subject
 }
 
-// subject is what a change was made to. It never holds a secret.
+// subject describes what a request changed. It must never hold a secret.
 type subject struct {
 	integration, detail string
-	// failure is set by a handler that has told its client of one in a reply of its own.
+	// failure is set by a handler that reports a failure inside a reply with status 200.
 	failure error
-	// unchanged is set if none was asked for after all.
+	// unchanged is set if the request asked for no change after all, as a dry run does.
 	unchanged bool
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// admit serves a route that needs a token, in the workspace that the token belongs to.
+// admit checks the token of a request, and serves the route in the workspace that the token belongs to.
 func (h *Host) admit(to route, x exchange) {
 	a, pass, err := h.identify(x)
 	if refused, ok := errors.AsType[identity.UnauthorizedError](err); ok {
@@ -51,7 +51,7 @@ var refusals = map[tool.Role]string{
 	tool.RoleAdmin:    "only the operator, with TOOLWELL_ADMIN_TOKEN, can do that",
 }
 
-// identify finds the workspace that a request's token opens, and as whom.
+// identify finds the workspace that a request's token opens, and whose token it is.
 func (h *Host) identify(x exchange) (_ *API, pass identity.Pass, err error) {
 	asked := x.Header.Get(apitypes.HeaderWorkspace)
 	if asked == "" && x.URL.RawQuery != "" {
@@ -81,7 +81,7 @@ func callerOf(x exchange, p identity.Pass) (caller *tool.Caller, err error) {
 	caller = &tool.Caller{Principal: p.Principal, Face: tool.FaceAPI}
 	if process != "" {
 		caller.Face = tool.FaceCLI
-	} else if x.Header.Get("Sec-Fetch-Site") == "same-origin" { // only our own page is of this origin
+	} else if x.Header.Get("Sec-Fetch-Site") == "same-origin" { // only the web UI has this origin
 		caller.Face = tool.FaceUI
 	}
 	if text := x.Header.Get(apitypes.HeaderOutputLimit); text != "" {

@@ -15,42 +15,42 @@ import (
 	"github.com/toolwell/toolwell/internal/version"
 )
 
-// Host is what serves all the workspaces of one process.
+// Host serves all the workspaces of one process.
 type Host struct {
 	// Workspace finds a workspace by name.
 	Workspace func(ctx context.Context, name string) (*API, error)
 	Auth      *identity.Authenticator
-	// URL is where its port is reached, if it has one. PortError says why a personal install has none.
+	// URL is the address of the HTTP port, if there is one. PortError says why a personal install has none.
 	URL       string
 	Port      int
 	PortError string
 
 	// Stop asks the daemon of a personal install to end.
 	Stop func()
-	// Team is nil there.
+	// Team is nil on a personal install.
 	Team *Team
 }
 
-// Team is what only a team server has.
+// Team holds what only a team server has.
 type Team struct {
 	Workspaces
-	// Public is set if it has a name other than loopback's.
+	// Public is set if the server has a public URL, and not only a loopback one.
 	Public bool
 	// Serving ends when the server begins to drain.
 	Serving context.Context
 }
 
-// Workspaces are those of a team server.
+// Workspaces manages the workspaces of a team server.
 type Workspaces interface {
 	List(ctx context.Context) ([]apitypes.Workspace, error)
 	Create(ctx context.Context, name string) error
 	Delete(ctx context.Context, name string) error
-	// Opened returns those that this replica has in use.
+	// Opened returns the workspaces that this replica has in memory.
 	Opened() []*API
 	Ping(ctx context.Context) error
 }
 
-// Handler serves the socket if local is true, which only its owner can open, and else the port.
+// Handler serves the HTTP port or, if local is true, the socket, which needs no token since only its owner can open it.
 func (h *Host) Handler(local bool) http.Handler {
 	mux, anonymous := http.NewServeMux(), &API{}
 	for _, to := range routes() {
@@ -72,15 +72,15 @@ func (h *Host) Handler(local bool) http.Handler {
 		case !local && !h.fromOurOrigin(r):
 			fail(w, r, tool.Errorf(tool.Denied, "only requests to %s, and from no other origin, are served", h.URL))
 		case kind != "" && !strings.HasPrefix(kind, "application/json") && r.Method != http.MethodGet && strings.HasPrefix(r.URL.Path, apitypes.Prefix):
-			fail(w, r, tool.Errorf(tool.Invalid, "the Content-Type must be application/json")) // also where no body is read
+			fail(w, r, tool.Errorf(tool.Invalid, "the Content-Type must be application/json")) // even if the route reads no body, so that no HTML form can post to it
 		default:
 			mux.ServeHTTP(w, r)
 		}
 	})
 }
 
-// fromOurOrigin keeps out web pages: those of another origin, and those whose name was pointed at us.
-// A public server is reached under many names, by probes and proxies, so there only the origin counts.
+// fromOurOrigin keeps out other sites' pages, also those that reach loopback by DNS rebinding. Probes and
+// proxies reach a public server under many host names, so there only the Origin header is checked.
 func (h *Host) fromOurOrigin(r *http.Request) bool {
 	origin := r.Header.Get("Origin")
 	if h.Team != nil && h.Team.Public && (origin == "" || strings.EqualFold(origin, h.URL)) {

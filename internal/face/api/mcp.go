@@ -24,7 +24,7 @@ func (a *API) serveMCP(x exchange) error {
 	query := x.URL.Query()
 	view := mcp.View{Caller: *x.caller, Closing: x.closing}
 	view.Caller.Only = x.PathValue("name")
-	// Only a plain no leaves it off, so that a slip cannot open what was meant to be closed.
+	// Only "0" or "false" turns read-only off, so that a typing mistake cannot allow writes.
 	view.Caller.ReadOnly = x.caller.ReadOnly || query.Has("read-only") && !slices.Contains([]string{"0", "false"}, query.Get("read-only"))
 	if client := query.Get("client"); client != "" {
 		view.Caller.Client = "called " + client
@@ -41,14 +41,14 @@ func (a *API) serveMCP(x exchange) error {
 	upgrade := strings.ToLower(x.Header.Get("Upgrade"))
 	if upgrade != "websocket" && (upgrade != apitypes.StreamProtocol || !x.local) {
 		a.MCP.ServeHTTP(x.w, x.Request, view)
-	} else if in, conn, err := x.takeOver(upgrade); err == nil { // a failure has been answered
+	} else if in, conn, err := x.takeOver(upgrade); err == nil { // takeOver has answered its own failure
 		defer conn.Close()
 		a.MCP.ServeStream(x.Context(), mcp.Stream{View: view, In: in, Out: conn, Relayed: true, Resumed: query.Has("resumed")})
 	}
 	return nil
 }
 
-// takeOver turns a connection into a byte stream. On the port that is a WebSocket, which proxies know how to pass on.
+// takeOver turns a connection into a byte stream. On the port it uses a WebSocket, which proxies know how to pass on.
 func (x exchange) takeOver(upgrade string) (io.Reader, io.WriteCloser, error) {
 	if upgrade == apitypes.StreamProtocol {
 		x.w.Header().Set("Connection", "Upgrade")

@@ -15,12 +15,12 @@ import (
 
 const prometheusText = "text/plain; version=0.0.4; charset=utf-8"
 
-// bucketMillis are the histogram's bounds. Each is one of the steps by which usage is summed.
+// bucketMillis are the histogram's bounds. Each must be a bound of the audit log's own latency buckets.
 var bucketMillis = []int64{1, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, 60_000}
 
-// exposition is Prometheus's text format. It is written here since the client library would be
-// started by every run of the CLI. Labels are only ever names that need no escaping.
-type exposition map[string]map[string]float64 // by name, then by what follows the name
+// exposition holds samples for Prometheus's text format. Prometheus's client library is not used, since its
+// initialisation would slow every run of the CLI. Labels are only ever names that need no escaping.
+type exposition map[string]map[string]float64 // by metric, then by suffix and labels
 
 var families = []struct{ name, kind, help string }{
 	{"toolwell_info", "gauge", "The version."},
@@ -82,7 +82,8 @@ func (e exposition) addUsage(label string, r audit.Reading) {
 		return
 	}
 	calls := float64(r.Calls)
-	if e.add("toolwell_calls_total", calls, "{%sintegration=%q,outcome=%q}", label, r.Name, r.Outcome); r.Outcome == apitypes.OutcomeDenied {
+	e.add("toolwell_calls_total", calls, "{%sintegration=%q,outcome=%q}", label, r.Name, r.Outcome)
+	if r.Outcome == apitypes.OutcomeDenied {
 		return
 	}
 	const histogram = "toolwell_call_duration_seconds"
@@ -95,7 +96,7 @@ func (e exposition) addUsage(label string, r audit.Reading) {
 }
 
 func (e exposition) write(out stream[string]) {
-	// Buckets must rise, and a shorter bound is not always the lower one.
+	// Buckets must be in rising order, so each bound is padded until it sorts as a number.
 	order := func(series string) string {
 		rest, bound, _ := strings.Cut(series, `,le="`)
 		whole, fraction, _ := strings.Cut(strings.TrimSuffix(bound, `"}`), ".")

@@ -40,7 +40,7 @@ func failWith(w http.ResponseWriter, r *http.Request, status int, failure *tool.
 	}
 }
 
-// reply returns how many of the bytes an agent would read.
+// reply writes a JSON reply, and returns how many bytes of it an agent would read.
 func reply(w http.ResponseWriter, status int, body any) (size int) {
 	var encoded rawjson.Value
 	switch body := body.(type) {

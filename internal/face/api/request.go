@@ -74,7 +74,7 @@ func setParam(field reflect.Value, name string, values []string) error {
 	return nil
 }
 
-// decode reads a request's body.
+// decode reads a request's JSON body.
 func (x exchange) decode(into any) error {
 	if kind, _, _ := mime.ParseMediaType(x.Header.Get("Content-Type")); kind != "application/json" {
 		return tool.Errorf(tool.Invalid, "the Content-Type must be application/json")

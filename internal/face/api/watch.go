@@ -7,9 +7,9 @@ import (
 	"github.com/toolwell/toolwell/internal/service/identity"
 )
 
-// watch ends a request whose token is revoked, and closes its streams when that expires or the server drains.
+// watch cancels a request if its token is revoked, and closes its streams when the token expires or the server drains.
 func (a *API) watch(x *exchange, p identity.Pass) (stop func()) {
-	const begin = 100 * time.Millisecond // most requests are over by then
+	const begin = 100 * time.Millisecond // most requests are over by then, and so never start a watcher
 	ctx, cancel := context.WithCancel(x.Context())
 	closing := make(chan struct{})
 	x.Request, x.closing = x.WithContext(ctx), closing
@@ -43,7 +43,7 @@ func (a *API) watch(x *exchange, p identity.Pass) (stop func()) {
 	}
 }
 
-// endless returns the context of a reply that would otherwise never end.
+// endless returns the context for a stream with no end of its own. The context ends when streams must close.
 func (x exchange) endless() (context.Context, func()) {
 	ctx, cancel := context.WithCancel(x.Context())
 	go func() {
