@@ -62,7 +62,7 @@ func Serve(ctx context.Context, h home.Home, port int, refreshEvery time.Duratio
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	logs := logbook.New(h.Logs())
-	w, err := wiring{key: key, engine: newEngine(h)}.openDefault(ctx, db, hooks{log: logs.Add})
+	w, err := wiring{key: key, engine: newEngine(h), journals: h.Journals()}.openDefault(ctx, db, hooks{log: logs.Add})
 	if err != nil {
 		return err
 	}

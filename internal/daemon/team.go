@@ -39,7 +39,8 @@ type Team struct {
 	Drain, RefreshEvery time.Duration
 }
 
-// ServeTeam runs a replica until ctx ends, and then drains it. It uses the home for caches alone.
+// ServeTeam runs a replica until ctx ends, and then drains it. It uses the home for caches and for the
+// audit log's journals.
 func ServeTeam(ctx context.Context, h home.Home, t Team, talk io.Writer) error {
 	log := slog.New(slog.NewJSONHandler(talk, nil))
 	egress.Confine(t.Allowed)
@@ -76,9 +77,11 @@ func ServeTeam(ctx context.Context, h home.Home, t Team, talk io.Writer) error {
 	if all.logs, err = os.MkdirTemp("", "toolwell-logs"); err != nil {
 		return err
 	}
+	all.journals = usableJournals(h.Journals(), all.logs, log)
 	host.Workspace, host.Auth.Directory = all.find, all.directory
 	host.Team = &api.Team{Workspaces: all, Public: t.PublicURL != "", Serving: ctx}
 	go all.follow()
+	go all.recoverJournals()
 	stopJobs, err := db.RunJobs(life, store.Jobs{
 		Period: t.RefreshEvery, Refresh: all.refresh, Log: slog.New(slog.NewJSONHandler(talk, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	})
@@ -95,6 +98,16 @@ func ServeTeam(ctx context.Context, h home.Home, t Team, talk io.Writer) error {
 	log.Info("draining", "limit", t.Drain.String())
 	log.Info("stopped", "drained", server.drain(t.Drain))
 	return nil
+}
+
+// usableJournals returns the home's folder of journals or, where the home is read-only, a scratch folder.
+func usableJournals(inHome, scratch string, log *slog.Logger) string {
+	err := os.MkdirAll(inHome, 0o700)
+	if err == nil {
+		return inHome
+	}
+	log.Warn("the home cannot be written to, so a crash can lose the audit entries of calls in flight; set TOOLWELL_HOME to a folder that lasts", "error", err)
+	return scratch
 }
 
 func (t Team) listen() (net.Listener, *api.Host, error) {

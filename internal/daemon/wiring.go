@@ -31,7 +31,9 @@ import (
 type wiring struct {
 	key    *credential.Key
 	engine *sandbox.Engine
-	team   bool
+	// journals is the folder of the audit log's journals.
+	journals string
+	team     bool
 	// scratch is set for a config file, which has no daemon to sign in with, and no audit log.
 	scratch bool
 }
@@ -77,7 +79,7 @@ func (with wiring) open(ctx context.Context, stored *store.Workspace, on hooks) 
 	})
 	var log *audit.Log
 	if !with.scratch {
-		log = audit.New(stored, func(warning string) { on.log(logbook.Daemon, warning) })
+		log = audit.Open(ctx, stored, with.journals, func(warning string) { on.log(logbook.Daemon, warning) })
 	}
 	ctx, end := context.WithCancel(ctx)
 	g, err := gateway.Open(ctx, w, stored, upstreams, log)

@@ -14,6 +14,7 @@ import (
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/face/api"
 	"github.com/toolwell/toolwell/internal/service/identity"
+	"github.com/toolwell/toolwell/internal/state/audit"
 	"github.com/toolwell/toolwell/internal/state/workspace"
 	"github.com/toolwell/toolwell/internal/store"
 	"github.com/toolwell/toolwell/internal/system/logbook"
@@ -151,6 +152,13 @@ func (all *workspaces) follow() {
 			all.log.Warn("the database cannot be reached; calls go on with the last configuration", "error", err)
 		},
 	})
+}
+
+// recoverJournals opens the workspaces that have a journal here, which stores what a crash left of their audit logs.
+func (all *workspaces) recoverJournals() {
+	for _, name := range audit.Journaled(all.journals) {
+		_, _ = all.find(all.life, name) // a workspace that fails to open now is opened at its first request
+	}
 }
 
 func (all *workspaces) Opened() (open []*api.API) {

@@ -82,21 +82,25 @@ type EntryFilter struct {
 	Tool string
 	// Action is one action; Except is one to leave out.
 	Action, Except string
-	Since          time.Time
+	Since, Until   time.Time
 	// After and Before are ids. With After, the oldest come first, and else the newest.
 	After, Before int64
 	Limit         int
 }
 
-// Entries returns those that match.
+// Entries returns the entries that match.
 func (w *Workspace) Entries(ctx context.Context, f EntryFilter) ([]apitypes.AuditEntry, error) {
 	conditions, args := []string{"workspace = $1", "at >= $2"}, []any{w.Name, max(f.Since.UnixMilli(), time.Now().Add(-MaxAuditAge).UnixMilli())}
+	var until int64
+	if !f.Until.IsZero() {
+		until = f.Until.UnixMilli()
+	}
 	for _, c := range []struct {
 		condition string
 		value     any
 	}{
 		{"caller = $", f.Caller}, {"face = $", f.Face}, {"integration = $", f.Integration}, {"outcome = $", f.Outcome},
-		{"(path = $ OR tool = $)", f.Tool}, {"action = $", f.Action}, {"action <> $", f.Except}, {"id > $", f.After}, {"id < $", f.Before},
+		{"(path = $ OR tool = $)", f.Tool}, {"action = $", f.Action}, {"action <> $", f.Except}, {"id > $", f.After}, {"id < $", f.Before}, {"at <= $", until},
 	} {
 		if c.value != "" && c.value != int64(0) {
 			args = append(args, c.value)

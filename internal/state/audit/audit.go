@@ -1,22 +1,25 @@
 // Package audit records every call, denial and change of a workspace, and sums up its usage. It
-// writes in batches, off the path of a call.
+// writes in batches, off the path of a call. What must survive a crash goes to a local journal first.
 package audit
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/store"
 	"github.com/toolwell/toolwell/internal/system/logbook"
+	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
 const (
-	// batchTime is how long an entry waits for others, and so the most that a crash can lose.
+	// batchTime is how long an entry waits for others, and so the most that a crash can lose of reads and refusals.
 	batchTime = 200 * time.Millisecond
 	retryTime = 2 * time.Second
 	// maxWaiting bounds the bytes that are held while the database cannot be written to.
@@ -27,14 +30,16 @@ const (
 	maxDetail  = 2000
 )
 
-// Log is the audit log of one workspace. One that is nil records nothing.
+// Log is the audit log of one workspace. A nil Log records nothing.
 type Log struct {
-	store *store.Workspace
-	warn  func(string)
+	store   *store.Workspace
+	warn    func(string)
+	journal *journal
+	lastID  atomic.Uint64
 
 	mu        sync.Mutex
 	waiting   batch
-	lastCount int // of the entries in a batch
+	lastCount int // of the entries in the last batch
 	timer     *time.Timer
 	written   chan struct{} // closed at the next write
 	meters    map[meter]store.Usage
@@ -48,14 +53,19 @@ type batch struct {
 	entries []apitypes.AuditEntry
 	size    int
 	dropped int
-	usage   map[store.UsageKey]store.Usage
+	// journaled has the ids of the entries that are in the journal.
+	journaled []uint64
+	usage     map[store.UsageKey]store.Usage
 	// later is usage that takes a while to work out.
 	later []func()
 }
 
-// New returns a workspace's log. warn is told when it cannot be written.
-func New(workspace *store.Workspace, warn func(string)) *Log {
-	return &Log{store: workspace, warn: warn, written: make(chan struct{}), meters: map[meter]store.Usage{}}
+// Open returns a workspace's log, and stores what a crash left of it in the folder of journals.
+// warn is told when the log cannot be written.
+func Open(ctx context.Context, workspace *store.Workspace, journals string, warn func(string)) *Log {
+	l := &Log{store: workspace, warn: warn, journal: newJournal(journals, workspace), written: make(chan struct{}), meters: map[meter]store.Usage{}}
+	l.recoverJournals(ctx)
+	return l
 }
 
 // OutcomeOf returns the outcome of something that ended with an error, or with none.
@@ -69,34 +79,42 @@ func OutcomeOf(err error) string {
 	return apitypes.OutcomeError
 }
 
-// Record adds an entry for what a caller began at some time. It must hold no secret.
+// Record adds an entry for something that a caller began at some time. The entry must hold no secret.
 func (l *Log) Record(caller *tool.Caller, began time.Time, e apitypes.AuditEntry) {
-	if l == nil {
-		return
-	}
-	e.Time, e.Caller, e.Face = time.Now(), caller.Name, string(caller.Face)
-	micros := e.Time.Sub(began).Microseconds()
-	e.Ms, e.Arguments, e.Result = float64(micros)/1000, kept(e.Arguments), kept(e.Result)
-	e.Integration, e.Tool, e.Detail = plain(e.Integration, maxName), plain(e.Tool, maxName), plain(e.Detail, maxDetail)
+	pending := l.Begin(caller, began)
+	pending.Finish(e)
+}
 
+// completed fills in an entry's caller and times, and cuts its texts to size.
+func completed(e apitypes.AuditEntry, caller *tool.Caller, began, ended time.Time) apitypes.AuditEntry {
+	e.Time, e.Ms = ended, float64(ended.Sub(began).Microseconds())/1000
+	e.Caller, e.Face = caller.Name, string(caller.Face)
+	e.Arguments, e.Result = kept(e.Arguments), kept(e.Result)
+	e.Integration, e.Tool, e.Detail = plain(e.Integration, maxName), plain(e.Tool, maxName), plain(e.Detail, maxDetail)
+	return e
+}
+
+// enqueue adds an entry to the next batch. journalID is 0 if the entry is not in the journal.
+func (l *Log) enqueue(caller *tool.Caller, e apitypes.AuditEntry, journalID uint64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if e.Action == apitypes.ActionCall {
+		l.use(usageOfCall(caller, &e))
+	}
+	l.writeIn(batchTime)
+	if l.waiting.size >= maxWaiting {
+		l.waiting.dropped++
+		l.journal.release(journalID) // so that the journal is bounded too
+		return
+	}
 	if l.waiting.entries == nil {
 		l.waiting.entries = make([]apitypes.AuditEntry, 0, l.lastCount+l.lastCount/4)
 	}
-	if l.waiting.size < maxWaiting {
-		l.waiting.entries, l.waiting.size = append(l.waiting.entries, e), l.waiting.size+store.EntrySize(&e)
-	} else {
-		l.waiting.dropped++
+	l.waiting.entries = append(l.waiting.entries, e)
+	l.waiting.size += store.EntrySize(&e)
+	if journalID != 0 {
+		l.waiting.journaled = append(l.waiting.journaled, journalID)
 	}
-	if e.Action == apitypes.ActionCall {
-		used := store.Usage{Calls: 1, Micros: micros}
-		if feedsAgent(caller) && e.Path != "" && e.Integration != tool.OutputIntegration {
-			used.DirectBytes = int64(e.Bytes)
-		}
-		l.use(caller, e.Time, store.UsageKey{Integration: e.Integration, Path: e.Path, Outcome: e.Outcome, AtMost: ceiling(micros)}, used)
-	}
-	l.writeIn(batchTime)
 }
 
 // plain makes others' text fit for any database and any terminal.
@@ -104,7 +122,7 @@ func plain(text string, length int) string {
 	return logbook.Printable(tool.Abridge(text, length))
 }
 
-// kept returns a copy of a payload or, of a large one, its start as a string.
+// kept returns a copy of a payload or, if it is large, its start as a string.
 func kept(payload rawjson.Value) rawjson.Value {
 	if len(payload) > MaxPayload {
 		return rawjson.String(string(payload[:MaxPayload]) + "…")
@@ -116,6 +134,7 @@ func kept(payload rawjson.Value) rawjson.Value {
 func (l *Log) writeIn(delay time.Duration) {
 	if l.timer == nil && !l.closed {
 		l.timer = time.AfterFunc(delay, func() {
+			defer panics.Log()
 			if err := l.Flush(); err != nil {
 				l.warn(err.Error())
 			}
@@ -140,11 +159,15 @@ func (l *Log) Flush() error {
 		return nil
 	}
 	err := l.store.PutAudit(context.Background(), b.entries, b.usage)
+	if err == nil {
+		l.journal.release(b.journaled...)
+	}
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err != nil {
 		l.waiting.entries, l.waiting.size = append(b.entries, l.waiting.entries...), b.size+l.waiting.size
+		l.waiting.journaled = append(b.journaled, l.waiting.journaled...)
 		for key, used := range b.usage {
 			l.waiting.add(key, used)
 		}
@@ -173,13 +196,14 @@ func (l *Log) take() batch {
 	}
 	b := l.waiting
 	l.lastCount = len(b.entries)
-	if l.waiting = (batch{later: b.later}); b.later != nil {
+	l.waiting = batch{later: b.later}
+	if b.later != nil {
 		l.writeIn(batchTime)
 	}
 	return b
 }
 
-// Close stores what is left.
+// Close stores what is left. What the database does not take stays in the journal, if it is there.
 func (l *Log) Close() {
 	if l == nil {
 		return
@@ -187,7 +211,7 @@ func (l *Log) Close() {
 	l.mu.Lock()
 	l.closed = true
 	l.mu.Unlock()
-	if err := l.Flush(); err != nil {
+	if err := errors.Join(l.Flush(), l.journal.close()); err != nil {
 		l.warn(err.Error())
 	}
 }

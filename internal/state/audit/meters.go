@@ -18,7 +18,7 @@ type meter struct {
 // What belongs to no integration has no Name.
 type Reading = store.UsageRow
 
-// Readings returns them all, by integration.
+// Readings returns all readings, by integration.
 func (l *Log) Readings() []Reading {
 	l.mu.Lock()
 	meters := maps.Clone(l.meters)

@@ -48,8 +48,9 @@ func ParseFilter(query url.Values) (f Filter, err error) {
 	return f, err
 }
 
-// Entries returns those that match, newest first.
+// Entries returns the entries that match, newest first.
 func (l *Log) Entries(ctx context.Context, f Filter) ([]apitypes.AuditEntry, error) {
+	l.recoverJournals(ctx) // of a replica that shared this home
 	if err := l.Flush(); err != nil {
 		return nil, err
 	}
@@ -70,12 +71,14 @@ func (l *Log) Follow(ctx context.Context, f Filter, take func([]apitypes.AuditEn
 		if err != nil {
 			return err
 		}
-		for f.Before = end + 1; seen < end; {
+		f.Before = end + 1
+		for seen < end {
 			entries, err := l.store.Entries(ctx, f)
 			if err != nil {
 				return err
 			}
-			if seen = end; f.After == 0 {
+			seen = end
+			if f.After == 0 {
 				slices.Reverse(entries)
 			} else if len(entries) == f.Limit {
 				seen = entries[len(entries)-1].ID

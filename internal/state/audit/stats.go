@@ -83,7 +83,8 @@ func byName(rows []store.UsageRow) map[string][]store.UsageRow {
 func sum(rows []store.UsageRow) (s apitypes.Usage) {
 	var all store.Usage
 	for _, row := range rows {
-		switch all = all.Plus(row.Usage); row.Outcome {
+		all = all.Plus(row.Usage)
+		switch row.Outcome {
 		case apitypes.OutcomeError:
 			s.Errors += row.Calls
 		case apitypes.OutcomeDenied:

@@ -1,8 +1,10 @@
 package audit
 
 import (
+	"math"
 	"time"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/store"
 	"github.com/toolwell/toolwell/internal/tool"
 )
@@ -17,7 +19,7 @@ func (l *Log) Sent(caller *tool.Caller, size int) {
 	}
 }
 
-// Listed counts a listing of Toolwell's own tools, against that of all the tools behind it.
+// Listed counts a listing of Toolwell's own tools, against a listing of all the tools behind it.
 // direct is called later, off the agent's path.
 func (l *Log) Listed(caller *tool.Caller, size int, direct func() int) {
 	if l == nil {
@@ -40,13 +42,26 @@ func (l *Log) count(caller *tool.Caller, used store.Usage) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.use(caller, time.Now(), store.UsageKey{}, used)
+	l.use(usageKey(caller, time.Now()), used)
 	l.writeIn(batchTime)
 }
 
+func usageKey(caller *tool.Caller, at time.Time) store.UsageKey {
+	return store.UsageKey{At: at.Truncate(time.Minute).UnixMilli(), Caller: caller.Name, LLMClient: caller.LLMClient}
+}
+
+func usageOfCall(caller *tool.Caller, e *apitypes.AuditEntry) (store.UsageKey, store.Usage) {
+	used := store.Usage{Calls: 1, Micros: int64(math.Round(e.Ms * 1000))}
+	if feedsAgent(caller) && e.Path != "" && e.Integration != tool.OutputIntegration {
+		used.DirectBytes = int64(e.Bytes)
+	}
+	key := usageKey(caller, e.Time)
+	key.Integration, key.Path, key.Outcome, key.AtMost = e.Integration, e.Path, e.Outcome, ceiling(used.Micros)
+	return key, used
+}
+
 // use must be called with the lock held.
-func (l *Log) use(caller *tool.Caller, at time.Time, key store.UsageKey, used store.Usage) {
-	key.At, key.Caller, key.LLMClient = at.Truncate(time.Minute).UnixMilli(), caller.Name, caller.LLMClient
+func (l *Log) use(key store.UsageKey, used store.Usage) {
 	l.waiting.add(key, used)
 	m := meter{key.Integration, key.Outcome, key.AtMost}
 	l.meters[m] = l.meters[m].Plus(used)

@@ -52,6 +52,9 @@ func (h Home) Lock() string { return h.path("daemon.lock") }
 // Logs is the folder of logs.
 func (h Home) Logs() string { return h.path("logs") }
 
+// Journals is the folder of audit entries that are not in the database yet.
+func (h Home) Journals() string { return h.path("journal") }
+
 // Cache is a folder whose files are safe to delete.
 func (h Home) Cache(name string) string { return h.path("cache", name) }
 
