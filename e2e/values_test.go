@@ -58,7 +58,7 @@ func TestAnyJSONSurvivesTheRelay(t *testing.T) {
 				result := agent.call("f_reply", `{"result":{"content":[{"type":"novel","v":`+value+`}],"_meta":`+object+`,"novel":`+value+`}}`)
 				same("unknown fields", result.Get("[content.0.v,_meta.v,novel]").Raw, "["+value+","+value+","+value+"]")
 				same("error data", agent.request("tools/call", toolCall("f_refuse", `{"error":{"code":1,"message":"m","data":`+value+`}}`)).Get("error.data").Raw, value)
-				same("unknown params", gjson.Get(succeeded(t, agent.result("tools/call", toolCall("f_params", "{}")+`,"novel":`+value)), "novel").Raw, value)
+				same("params that MCP does not define", gjson.Get(succeeded(t, agent.result("tools/call", toolCall("f_params", "{}")+`,"novel":`+value)), "novel").Raw, "")
 				same("through a meta-tool", gjson.Get(succeeded(t, agent.result("tools/call", via("discover", "f", "echo", object))), "result").Raw, object)
 			})
 		})

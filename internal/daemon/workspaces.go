@@ -18,6 +18,7 @@ import (
 	"github.com/toolwell/toolwell/internal/state/workspace"
 	"github.com/toolwell/toolwell/internal/store"
 	"github.com/toolwell/toolwell/internal/system/logbook"
+	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -71,7 +72,8 @@ func (all *workspaces) find(ctx context.Context, name string) (*api.API, error) 
 	}
 }
 
-func (all *workspaces) load(name string) (any, error) {
+func (all *workspaces) load(name string) (_ any, err error) {
+	defer panics.Recover(&err) // singleflight would end the process
 	if _, open := all.opened.Load(name); open {
 		return nil, nil
 	}

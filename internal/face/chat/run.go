@@ -11,6 +11,7 @@ import (
 	"github.com/toolwell/toolwell/internal/face/code"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/service/gateway"
+	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -51,7 +52,11 @@ func (c *conversation) run(ctx context.Context, calls []rawjson.Value) []rawjson
 	return messages
 }
 
-func (c *conversation) invoke(ctx context.Context, call rawjson.Object) (tool.Outcome, error) {
+func (c *conversation) invoke(ctx context.Context, call rawjson.Object) (_ tool.Outcome, err error) {
+	defer panics.Recover(&err)
+	if err := tool.CheckUnambiguous(call, "name", "arguments"); err != nil {
+		return tool.Outcome{}, err
+	}
 	run := c.offer.functions[call.Text("name")]
 	arguments := call.Get("arguments") // some providers send an object, and some nothing for none
 	if arguments.Kind() != '{' {
@@ -89,9 +94,9 @@ func (c *conversation) reading(server string) function {
 }
 
 func (c *conversation) execute(ctx context.Context, arguments rawjson.Value) (tool.Outcome, error) {
-	source := rawjson.Members(arguments).Text("code")
-	if strings.TrimSpace(source) == "" {
-		return tool.Outcome{}, code.ErrNoCode
+	source, err := code.Source(arguments)
+	if err != nil {
+		return tool.Outcome{}, err
 	}
 	return c.snippets.Run(ctx, c.Caller, code.Snippet{Code: source}), nil
 }

@@ -12,9 +12,6 @@ import (
 // InputSchema is that of the tool "execute".
 var InputSchema = rawjson.Value(`{"type":"object","properties":{"code":{"type":"string"}},"required":["code"]}`)
 
-// ErrNoCode is the answer to a call of it without any.
-var ErrNoCode = tool.Errorf(tool.Invalid, "execute needs code: a string such as `return await tools.search({query: \"read file\"})`")
-
 // Guide is its description.
 func Guide(integrations []finder.Integration) string {
 	return workflow + nameIntegrations(integrations)
@@ -49,4 +46,16 @@ func nameIntegrations(integrations []finder.Integration) string {
 		names = append(names, name)
 	}
 	return "Integrations (tools): " + strings.Join(names, ", ")
+}
+
+// Source returns the code in the arguments of "execute".
+func Source(arguments rawjson.Value) (string, error) {
+	fields := rawjson.Members(arguments)
+	if err := tool.CheckUnambiguous(fields, "code"); err != nil {
+		return "", err
+	}
+	if strings.TrimSpace(fields.Text("code")) == "" {
+		return "", tool.Errorf(tool.Invalid, "execute needs code: a string such as `return await tools.search({query: \"read file\"})`")
+	}
+	return fields.Text("code"), nil
 }

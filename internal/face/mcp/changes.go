@@ -17,7 +17,7 @@ type edition struct {
 }
 
 func (s *session) edition(list tool.Lists) edition {
-	mode, caller := s.see()
+	mode, caller := s.server.resolve(s.view)
 	switch {
 	case mode == tool.ModeAll:
 		return edition{revision: s.server.gateway.Finder.Revision(caller, list)}

@@ -175,6 +175,9 @@ func (r *request) executeTool(ctx context.Context, agent tool.Agent) (tool.Resul
 	var spec *shape.Spec
 	var outcome tool.Outcome
 	err := tool.Decode(r.params.Get("arguments"), &asked)
+	if err == nil {
+		err = tool.CheckUnambiguous(r.params.Object("arguments"), "server_id", "tool_name", "arguments")
+	}
 	if err == nil && (asked.ServerID == "" || asked.ToolName == "") {
 		err = tool.Errorf(tool.Invalid, "server_id and tool_name are required")
 	}

@@ -104,7 +104,7 @@ func (s *Server) post(w http.ResponseWriter, r *http.Request, view View, session
 	defer context.AfterFunc(session.life, cancel)()
 	out := newResponse(w)
 	defer out.close()
-	pending := s.accept(ctx, session, out, messages, modern)
+	pending := s.accept(ctx, session, view.within(session.view), out, messages, modern)
 	defer pending.finish()
 	if len(pending) == 0 {
 		out.acknowledge()

@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -34,6 +36,7 @@ type parking struct {
 // parkable is a call that may outlive the request that began it.
 type parkable struct {
 	identity string // what a request that continues it must repeat
+	token    latestToken
 	cancel   context.CancelCauseFunc
 	expiry   *time.Timer
 	asked    chan struct{}
@@ -55,7 +58,7 @@ type question struct {
 }
 
 func (r *request) identity() string {
-	return strings.Join([]string{r.caller.Name, r.caller.Token, r.caller.Only, r.method, r.params.Text("name"), r.params.Text("uri")}, "\x00")
+	return strings.Join([]string{r.caller.Name, r.caller.Token, r.caller.Only, strconv.FormatBool(r.caller.ReadOnly), r.method, r.params.Text("name"), r.params.Text("uri")}, "\x00")
 }
 
 func (r *request) runParkable(ctx context.Context, run work) (rawjson.Object, error) {
@@ -97,8 +100,11 @@ func (r *request) begin(run work) *parkable {
 	}
 	ctx, cancel := context.WithCancelCause(life)
 	call := &parkable{identity: r.identity(), cancel: cancel, current: r, asked: make(chan struct{}, 1), done: make(chan struct{})}
+	call.token.renew(r.caller.Principal)
+	r.caller.Verify = call.token.verify
 	go func() {
 		defer close(call.done)
+		defer panics.Recover(&call.err)
 		call.result, call.err = run(ctx, r.agent(call.open, func(asking context.Context, method string, params rawjson.Value) (rawjson.Value, error) {
 			return call.ask(asking, ctx, method, params)
 		}))
@@ -140,6 +146,9 @@ func (c *parkable) ask(ctx, life context.Context, method string, params rawjson.
 		if len(q.answer) > 0 {
 			return <-q.answer, nil
 		}
+		if cause, explained := errors.AsType[*tool.Error](context.Cause(life)); explained {
+			return nil, cause
+		}
 		return nil, ended
 	}
 }
@@ -158,7 +167,8 @@ func (c *parkable) pause(finished bool) (open rawjson.Object) {
 	for _, q := range c.questions {
 		open = append(open, rawjson.Member{Name: q.key, Value: q.request})
 	}
-	if c.over = finished && open == nil; finished || open != nil {
+	c.over = finished && open == nil
+	if finished || open != nil {
 		c.current = nil
 	}
 	return open
@@ -166,6 +176,7 @@ func (c *parkable) pause(finished bool) (open rawjson.Object) {
 
 // resume hands over a request's answers. Questions that it leaves open are asked again.
 func (c *parkable) resume(r *request) {
+	c.token.renew(r.caller.Principal)
 	answers := r.params.Object("inputResponses")
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -3,7 +3,6 @@
 package mcp
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/service/gateway"
+	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/tool"
 	"github.com/toolwell/toolwell/internal/version"
 )
@@ -30,15 +30,6 @@ type Server struct {
 // NewServer returns a server whose connections and calls end with ctx.
 func NewServer(ctx context.Context, snippets code.Runner) *Server {
 	return &Server{gateway: snippets.Gateway, snippets: snippets, life: ctx}
-}
-
-// View is who connects, and what they are shown.
-type View struct {
-	Caller tool.Caller
-	// Mode, if set, overrides the workspace's.
-	Mode tool.Mode
-	// Closing, unless nil, is closed when the agent is to get its answers and then connect again.
-	Closing <-chan struct{}
 }
 
 // request is one request from an agent, in the terms of 2026-07-28 whatever its revision.
@@ -82,7 +73,7 @@ func unsupportedVersion(requested string) *tool.Error {
 }
 
 // newRequest reads a request's envelope. It returns a request even with an error, to answer it by.
-func (s *Server) newRequest(session *session, m mcpwire.Message, out channel, mustBeModern bool) (*request, error) {
+func (s *Server) newRequest(session *session, view View, m mcpwire.Message, out channel, mustBeModern bool) (*request, error) {
 	params := rawjson.Members(m.Params)
 	meta := params.Object("_meta")
 	r := &request{
@@ -90,7 +81,7 @@ func (s *Server) newRequest(session *session, m mcpwire.Message, out channel, mu
 		modern:        mustBeModern || meta.Get(mcpwire.MetaVersion) != nil || m.Method == mcpwire.Discover,
 		progressToken: meta.Get(mcpwire.MetaProgress),
 	}
-	r.mode, r.caller = session.see()
+	r.mode, r.caller = s.resolve(view)
 	if meta != nil {
 		r.params = params.With("_meta", meta.Without(mcpwire.MetaVersion, mcpwire.MetaCapabilities, mcpwire.MetaClientInfo,
 			mcpwire.MetaLogLevel, mcpwire.MetaProgress).ValueOrNil())
@@ -108,7 +99,7 @@ func (s *Server) newRequest(session *session, m mcpwire.Message, out channel, mu
 	case r.client.logLevel != "" && mcpwire.Severity(r.client.logLevel) < 0:
 		return r, rpcError(mcpwire.CodeInvalidParams, "%.40q is not a log level", r.client.logLevel)
 	}
-	if session.caller.Client == "" { // a stateless agent is known by its name alone
+	if r.caller.Client == "" { // a stateless agent is known by its name alone
 		r.caller.Client = "named " + rawjson.Members(r.client.info).Text("name")
 	}
 	return r, nil
@@ -131,7 +122,8 @@ func (r *request) serve(ctx context.Context) mcpwire.Message {
 	return mcpwire.Respond(r.id, result)
 }
 
-func (r *request) dispatch(ctx context.Context) (rawjson.Object, error) {
+func (r *request) dispatch(ctx context.Context) (_ rawjson.Object, err error) {
+	defer panics.Recover(&err)
 	switch r.method {
 	case mcpwire.CallTool:
 		return r.interact(ctx, r.callTool)
@@ -192,7 +184,8 @@ func (r *request) forModern(result rawjson.Object) rawjson.Object {
 			result = result.With(name, rawjson.Value(value))
 		}
 	}
-	if fill("resultType", `"complete"`); slices.Contains(cacheable, r.method) && result.Text("resultType") == "complete" {
+	fill("resultType", `"complete"`)
+	if slices.Contains(cacheable, r.method) && result.Text("resultType") == "complete" {
 		fill("ttlMs", "0")
 		fill("cacheScope", `"private"`)
 	}
@@ -270,14 +263,4 @@ func (r *request) initialize(ctx context.Context) (rawjson.Object, error) {
 	}
 	r.session.open(client{info: r.params.Get("clientInfo"), capabilities: r.params.Object("capabilities")}, hello.Object("capabilities"))
 	return slices.Concat(rawjson.Object{{Name: "protocolVersion", Value: rawjson.String(revision)}}, hello).With("serverInfo", r.serverInfo()), nil
-}
-
-// see returns the mode that applies just now, and the caller with the face that goes with it.
-func (s *session) see() (tool.Mode, *tool.Caller) {
-	caller := s.caller
-	mode := cmp.Or(s.mode, s.server.gateway.Finder.Mode())
-	if caller.Face = tool.Face(mode); caller.Only != "" {
-		mode, caller.Face = tool.ModeAll, tool.FaceTransparent
-	}
-	return mode, &caller
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -30,10 +31,11 @@ var errCancelled = errors.New("the agent cancelled the request")
 type session struct {
 	server *Server
 	id     string
-	caller tool.Caller
-	mode   tool.Mode
-	life   context.Context
-	end    context.CancelFunc
+	// view is that of the request that opened the session.
+	view  View
+	token latestToken
+	life  context.Context
+	end   context.CancelFunc
 	// resumed says that the agent was connected to an earlier daemon, and may have missed changes.
 	resumed bool
 	// deaf is closed when the agent can send no more, so that no question will be answered.
@@ -57,13 +59,14 @@ type session struct {
 // newSession makes a session. A lasting one has its own process of each per-client integration.
 func (s *Server) newSession(view View, lasting bool) *session {
 	session := &session{
-		server: s, id: rand.Text(), caller: view.Caller, mode: view.Mode, closing: view.Closing, deaf: make(chan struct{}),
+		server: s, id: rand.Text(), view: view, closing: view.Closing, deaf: make(chan struct{}),
 		inFlight: map[string][]*context.CancelCauseFunc{}, questions: map[string]chan mcpwire.Message{},
 		subscriptions: map[string]context.CancelFunc{},
 	}
 	session.life, session.end = context.WithCancel(s.life)
+	session.token.renew(view.Caller.Principal)
 	if lasting {
-		session.caller.Client, session.caller.Gone = session.id, session.life.Done()
+		session.view.Caller.Client, session.view.Caller.Gone = session.id, session.life.Done()
 	}
 	return session
 }
@@ -76,7 +79,11 @@ func (s *session) open(said client, offered rawjson.Object) {
 	s.mu.Unlock()
 	if !again {
 		filter := mcpwire.Filter{Tools: true, Prompts: offered.Get("prompts") != nil, Resources: offered.Get("resources") != nil}
-		go s.watchLists(filter)(s.life, func(method string) { s.announce(mcpwire.Message{Method: method}) })
+		watch := s.watchLists(filter)
+		go func() {
+			defer panics.Handle(func(error) { s.end() })
+			watch(s.life, func(method string) { s.announce(mcpwire.Message{Method: method}) })
+		}()
 	}
 }
 
@@ -160,7 +167,7 @@ func (s *session) busy() bool {
 // hear takes a notification or a response.
 func (s *session) hear(m mcpwire.Message) {
 	if m.Method == mcpwire.RootsChanged {
-		s.server.gateway.RootsChanged(&s.caller)
+		s.server.gateway.RootsChanged(&s.view.Caller)
 		return
 	}
 	s.mu.Lock()
@@ -229,7 +236,9 @@ func (s *session) subscribe(caller *tool.Caller, uri string) error {
 	ctx, cancel := context.WithCancel(s.life)
 	s.subscriptions[uri] = cancel
 	s.mu.Unlock()
-	err := s.server.gateway.Watch(ctx, caller, uri, func(params rawjson.Object) {
+	subscriber := *caller
+	subscriber.Verify = s.token.verify
+	err := s.server.gateway.Watch(ctx, &subscriber, uri, func(params rawjson.Object) {
 		if ctx.Err() == nil {
 			s.announce(mcpwire.Message{Method: mcpwire.ResourceUpdated, Params: params.Value()})
 		}

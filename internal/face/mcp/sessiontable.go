@@ -58,7 +58,7 @@ func (t *sessionTable) add(s *session) *session {
 	return s
 }
 
-// use finds the session that a request names, which must be one of the same caller and view.
+// use finds the session that a request names, which must have been opened by the same user and token, on the same endpoint.
 // A request that names none is known too.
 func (t *sessionTable) use(id string, view View) (_ *session, known bool) {
 	if id == "" {
@@ -67,10 +67,11 @@ func (t *sessionTable) use(id string, view View) (_ *session, known bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	entry := t.entries[id]
-	if entry == nil || entry.caller.Name != view.Caller.Name || entry.caller.Token != view.Caller.Token || entry.caller.Only != view.Caller.Only {
+	if entry == nil || entry.view.Caller.Name != view.Caller.Name || entry.view.Caller.Token != view.Caller.Token || entry.view.Caller.Only != view.Caller.Only {
 		return nil, false
 	}
 	entry.users++
+	entry.token.renew(view.Caller.Principal)
 	return entry.session, true
 }
 

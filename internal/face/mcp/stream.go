@@ -11,6 +11,7 @@ import (
 
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/system/panics"
 )
 
 // Stream is an agent that speaks newline-delimited JSON.
@@ -52,6 +53,7 @@ func (s *Server) ServeStream(ctx context.Context, stream Stream) {
 		}()
 	})
 	go func() {
+		defer panics.Handle(func(error) { session.end() })
 		reader, open := mcpwire.NewLineReader(stream.In), true
 		for {
 			var messages []mcpwire.Message
@@ -88,12 +90,13 @@ func (s *Server) ServeStream(ctx context.Context, stream Stream) {
 
 // take starts serving the messages of one frame.
 func (s *Server) take(session *session, out lines, messages []mcpwire.Message, batch bool, serving *sync.WaitGroup) {
-	pending := s.accept(session.life, session, out, messages, false)
+	pending := s.accept(session.life, session, session.view, out, messages, false)
 	if len(pending) == 0 {
 		return
 	}
 	respond := func() {
 		growStack()
+		defer panics.Handle(func(error) { session.end() })
 		replies := pending.serve()
 		defer pending.finish()
 		if len(replies) > 0 && errors.Is(out.Send(session.life, frame(replies, batch, "", "\n")...), mcpwire.ErrNotWritten) {
@@ -127,7 +130,7 @@ type pendingRequest struct {
 }
 
 // accept hears a frame's notifications and responses, and makes its requests cancellable.
-func (s *Server) accept(ctx context.Context, session *session, out channel, messages []mcpwire.Message, mustBeModern bool) accepted {
+func (s *Server) accept(ctx context.Context, session *session, view View, out channel, messages []mcpwire.Message, mustBeModern bool) accepted {
 	var pending accepted
 	for _, m := range messages {
 		if !m.IsRequest() {
@@ -135,7 +138,7 @@ func (s *Server) accept(ctx context.Context, session *session, out channel, mess
 			continue
 		}
 		p := &pendingRequest{}
-		if p.request, p.err = s.newRequest(session, m, out, mustBeModern); p.err == nil {
+		if p.request, p.err = s.newRequest(session, view, m, out, mustBeModern); p.err == nil {
 			p.ctx, p.finish, p.err = session.begin(ctx, m.ID)
 		}
 		pending = append(pending, p)
@@ -160,7 +163,10 @@ func (a accepted) serve() []mcpwire.Message {
 	}
 	var others sync.WaitGroup
 	for _, p := range a[1:] {
-		others.Go(func() { answer(p) })
+		others.Go(func() {
+			defer panics.Handle(func(error) { p.session.end() })
+			answer(p)
+		})
 	}
 	answer(a[0])
 	others.Wait()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/toolwell/toolwell/internal/face/code"
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
@@ -17,6 +16,9 @@ import (
 const pageSize = 4 << 20
 
 func (r *request) list(ctx context.Context) (rawjson.Object, error) {
+	if err := r.caller.Check(); err != nil {
+		return nil, err
+	}
 	kind, field := tool.ResourceList, "resources"
 	switch r.method {
 	case mcpwire.ListTools:
@@ -32,7 +34,10 @@ func (r *request) list(ctx context.Context) (rawjson.Object, error) {
 		if offer, err = r.gateway.Finder.Offer(ctx, r.caller, kind); err != nil && tool.AsError(err).Code != tool.Denied {
 			return nil, err
 		}
-	} else if offer.Tools.Items = r.ownTools(r.mode, r.caller); r.mode == tool.ModeExecute {
+	} else {
+		offer.Tools.Items = r.ownTools(r.mode, r.caller)
+	}
+	if r.mode == tool.ModeExecute {
 		r.snippets.Engine.Warm()
 	}
 	list := map[string]tool.List{"tools": offer.Tools, "prompts": offer.Prompts, "resources": offer.Resources, "resourceTemplates": offer.Templates}[field]
@@ -63,7 +68,8 @@ func (r *request) list(ctx context.Context) (rawjson.Object, error) {
 		r.gateway.Listed(r.caller, size)
 	}
 	if r.modern {
-		if result = result.With("ttlMs", rawjson.Marshal(list.TTLMs)); list.Public {
+		result = result.With("ttlMs", rawjson.Marshal(list.TTLMs))
+		if list.Public {
 			result = result.With("cacheScope", rawjson.String("public"))
 		}
 	}
@@ -101,6 +107,9 @@ func (r *request) callTool(ctx context.Context, agent tool.Agent) (tool.Result, 
 	name := r.params.Text("name")
 	if own := r.ownTool(name); own != nil {
 		agent.Repeats = false // one of our own tools cannot be run again from the middle
+		if _, err := mcpwire.DefinedParams(r.method, r.params); err != nil {
+			return tool.Result{}, err
+		}
 		if err := gateway.Prepay(ctx, r.caller); err != nil {
 			return tool.Result{}, err
 		}
@@ -146,9 +155,9 @@ func (r *request) ownTool(name string) work {
 func failed(err error) tool.Result { return tool.NewResult(err.Error()).AsError(true) }
 
 func (r *request) execute(ctx context.Context, agent tool.Agent) (tool.Result, error) {
-	source := r.params.Object("arguments").Text("code")
-	if strings.TrimSpace(source) == "" {
-		return failed(code.ErrNoCode), nil
+	source, err := code.Source(r.params.Get("arguments"))
+	if err != nil {
+		return failed(err), nil
 	}
 	return r.snippets.Run(ctx, r.caller, code.Snippet{Code: source, Agent: agent}).ShowingHeaders(), nil
 }

@@ -2,10 +2,10 @@ package sandbox
 
 import (
 	"context"
-	"fmt"
 	"sync/atomic"
 
 	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/system/panics"
 )
 
 const (
@@ -98,11 +98,7 @@ func (cs *calls) launch(c call) {
 
 func (cs *calls) callHost(c call) (value, headers rawjson.Value, err error) {
 	// The caller of Run cannot recover a panic on this goroutine, so it would end the process.
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("internal error in %s: %v", c.name, cause)
-		}
-	}()
+	defer panics.Recover(&err)
 	if c.lookup {
 		value, err = cs.host.Lookup(cs.ctx, c.name, c.input)
 	} else {

@@ -117,7 +117,7 @@ func TestErrors(t *testing.T) {
 		{"```js\nreturn 1\n```", "SyntaxError: send the code without a Markdown fence (line 1)"},
 		{"await tools.ok()\nconst p = tools.fail()\nawait p", "Error: the tool broke (line 2)"},
 		{"await Promise.all([\n  tools.ok(),\n  tools.fail(),\n])", "Error: the tool broke (line 3)"},
-		{"await tools.panic()", "Error: internal error in panic: a bug (line 1)"},
+		{"await tools.panic()", "Error: a bug in Toolwell ended this request, which may have run; `toolwell logs` has the details to report (line 1)"},
 		{"\nawait tools.raw({json: '{'})", "SyntaxError: … (line 2)"},
 		{"\nawait tools.echo('x')", "TypeError: echo takes one object of named arguments, not a string (line 2)"},
 		{"await tools.search([])", "TypeError: search takes one object of named arguments, not an array (line 1)"},

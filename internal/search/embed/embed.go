@@ -15,6 +15,7 @@ import (
 
 	"github.com/toolwell/toolwell/internal/protocol/llm"
 	"github.com/toolwell/toolwell/internal/search"
+	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -115,7 +116,8 @@ func (s *space) id(text string) string {
 	return hex.EncodeToString(hash[:16])
 }
 
-func (s *space) embed(texts []string) ([]*llm.Vector, error) {
+func (s *space) embed(texts []string) (_ []*llm.Vector, err error) {
+	defer panics.Recover(&err)
 	ctx, cancel := context.WithTimeoutCause(s.background, embeddingTimeout, errors.New("the endpoint did not answer within a minute"))
 	defer cancel()
 	return s.endpoint.Embed(ctx, texts)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/toolwell/toolwell/internal/protocol/llm"
+	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -103,6 +104,7 @@ func (e embedding) startFilling(gaps []gap) *task {
 		return e.tools.filling.Load()
 	}
 	go func() {
+		defer panics.Handle(next.end)
 		e.dropOutdated()
 		e.load(gaps)
 		next.end(e.request(e.unfilled(gaps)))

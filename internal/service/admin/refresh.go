@@ -8,6 +8,7 @@ import (
 
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/format/manifest"
+	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -26,6 +27,7 @@ func (a *Integrations) listAll(ctx context.Context, callers map[string]*tool.Cal
 		listing.SetLimit(listedAtOnce)
 		for name, caller := range callers {
 			listing.Go(func() error {
+				defer panics.Log()
 				status, _ := a.Sync(ctx, caller, name) // one that has gone has no status
 				statuses <- status
 				return nil

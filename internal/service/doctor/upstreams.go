@@ -20,6 +20,7 @@ import (
 	"github.com/toolwell/toolwell/internal/guard/redact"
 	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/state/credential"
+	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/tool"
 	"github.com/toolwell/toolwell/internal/upstream/pool"
 )
@@ -43,17 +44,23 @@ func (d Doctor) Examine(ctx context.Context, caller *tool.Caller, configFile str
 	var group errgroup.Group
 	group.SetLimit(examinedAtOnce)
 	group.Go(func() error {
+		defer panics.Handle(func(err error) { found[len(integrations)] = crashed("model", "models", err) })
 		found[len(integrations)] = e.models(ctx)
 		return nil
 	})
 	for i, in := range integrations {
 		group.Go(func() error {
+			defer panics.Handle(func(err error) { found[i] = crashed("integration", in.Name, err) })
 			found[i] = e.integration(ctx, in)
 			return nil
 		})
 	}
 	_ = group.Wait() // failures are findings
 	return slices.Concat(found...)
+}
+
+func crashed(check, subject string, err error) []apitypes.Finding {
+	return []apitypes.Finding{apitypes.Finding{Check: check, Subject: subject}.Fail(err.Error(), "toolwell logs")}
 }
 
 type examination struct {

@@ -22,10 +22,16 @@ const describedLineBytes = 1500
 
 // Describe returns all that is known of a tool.
 func (f *Finder) Describe(ctx context.Context, caller *tool.Caller, ref string) (apitypes.ToolDescription, error) {
+	if err := caller.Check(); err != nil {
+		return apitypes.ToolDescription{}, err
+	}
 	if b := outputs.FindBuiltin(caller, ref); b != nil {
 		return describe(b.Path(), tool.OutputIntegration, b.Tool(), nil), nil
 	}
-	t, err := f.Resolve(ctx, caller, ref)
+	t, err := f.Lookup(ctx, caller, ref)
+	if err == nil {
+		err = t.Verdict(caller).Refusal(t.Path)
+	}
 	if err != nil {
 		return apitypes.ToolDescription{}, err
 	}

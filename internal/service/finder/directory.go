@@ -122,6 +122,9 @@ func (d *directory) resource(uri string) (Route, bool) {
 
 // Locate finds a prompt if field is "name", and a resource if field is "uri".
 func (f *Finder) Locate(ctx context.Context, caller *tool.Caller, field, name string) (Route, error) {
+	if err := caller.Check(); err != nil {
+		return Route{}, err
+	}
 	if caller.Only != "" {
 		in, err := f.listed(ctx, caller, caller.Only)
 		return Route{in, name}, err

@@ -49,7 +49,7 @@ func (f *Finder) Changed() <-chan struct{} { return f.live.Load().Replaced() }
 
 // InputSchema returns the schema of an exposed tool, or nil. It starts nothing.
 func (f *Finder) InputSchema(caller *tool.Caller, ref string) rawjson.Value {
-	if t := f.live.Load().Tool(Qualify(caller, ref)); t != nil && exposed(caller, t) {
+	if t := f.live.Load().Tool(qualify(caller, ref)); t != nil && exposed(caller, t) {
 		return t.InputSchema()
 	}
 	return nil

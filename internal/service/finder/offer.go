@@ -18,6 +18,9 @@ var anyObject = rawjson.Value(`{"type":"object"}`)
 // an integration gets that server's own listing; any other gets all of them together, under paths.
 func (f *Finder) Offer(ctx context.Context, caller *tool.Caller, lists tool.Lists) (tool.Listing, error) {
 	var offer tool.Listing
+	if err := caller.Check(); err != nil {
+		return offer, err
+	}
 	if caller.Only != "" {
 		in, err := f.listed(ctx, caller, caller.Only)
 		if err != nil {

@@ -10,35 +10,33 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Qualify makes a reference to a tool absolute.
-func Qualify(caller *tool.Caller, ref string) string {
+// qualify adds the integration's name to a reference by a caller that is limited to one integration.
+func qualify(caller *tool.Caller, ref string) string {
 	if caller.Only != "" {
 		return caller.Only + "/" + ref
 	}
 	return ref
 }
 
-// Resolve finds a tool that the caller may reach, or says why there is none.
-func (f *Finder) Resolve(ctx context.Context, caller *tool.Caller, ref string) (*catalog.Tool, error) {
-	qualified := Qualify(caller, ref)
-	t := f.live.Load().Tool(qualified)
-	if t == nil {
-		var err error
-		if t, err = f.resolveUnlisted(ctx, caller, qualified); err != nil {
-			return nil, err
-		}
+// Lookup finds a tool whatever its verdict, for the gateway to decide on. A tool that the catalog lacks is
+// looked for, and alternatives are suggested, only within what the caller may reach.
+func (f *Finder) Lookup(ctx context.Context, caller *tool.Caller, ref string) (*catalog.Tool, error) {
+	qualified := qualify(caller, ref)
+	if t := f.live.Load().Tool(qualified); t != nil {
+		return t, nil
 	}
-	if t == nil {
-		return nil, f.unknownTool(caller, ref)
+	if err := caller.Check(); err != nil {
+		return nil, err
 	}
-	if verdict := t.Verdict(caller); !verdict.Exposed {
-		return nil, verdict.Refusal(t.Path)
+	t, err := f.lookupUnlisted(ctx, caller, qualified)
+	if t == nil && err == nil {
+		err = f.unknownTool(caller, ref)
 	}
-	return t, nil
+	return t, err
 }
 
-// resolveUnlisted looks for a tool in the integrations that may hold it without the catalog knowing.
-func (f *Finder) resolveUnlisted(ctx context.Context, caller *tool.Caller, ref string) (t *catalog.Tool, err error) {
+// lookupUnlisted looks for a tool in the integrations that may hold it without the catalog knowing.
+func (f *Finder) lookupUnlisted(ctx context.Context, caller *tool.Caller, ref string) (t *catalog.Tool, err error) {
 	for _, in := range f.live.Load().VisibleTo(caller) {
 		if !strings.HasPrefix(ref, in.Name+"/") && !strings.HasPrefix(ref, catalog.Prefix(in.Name)) {
 			continue
@@ -77,6 +75,9 @@ func exposed(caller *tool.Caller, t *catalog.Tool) bool { return t.Verdict(calle
 
 // integration finds an integration that the caller may reach, or says why there is none.
 func (f *Finder) integration(caller *tool.Caller, name string) (*catalog.Integration, error) {
+	if err := caller.Check(); err != nil {
+		return nil, err
+	}
 	snapshot := f.live.Load()
 	in := snapshot.Integration(name)
 	if in == nil {

@@ -19,6 +19,9 @@ const (
 
 // Search ranks the tools that a caller may reach.
 func (f *Finder) Search(ctx context.Context, caller *tool.Caller, query apitypes.SearchQuery) apitypes.SearchResult {
+	if err := caller.Check(); err != nil {
+		return apitypes.SearchResult{Notes: []string{err.Error()}}
+	}
 	var found apitypes.SearchResult
 	scope := func() []*catalog.Integration {
 		if query.Prefix == "" {

@@ -4,22 +4,21 @@ import (
 	"context"
 	"time"
 
-	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/payload/shape"
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/service/outputs"
 	"github.com/toolwell/toolwell/internal/state/audit"
-	"github.com/toolwell/toolwell/internal/state/catalog"
+	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Call is a call of a tool.
+// Call is a call of a tool, as a face asks for it.
 type Call struct {
 	// Tool is a path or "<integration>/<tool>"; for a caller limited to one integration, the
 	// upstream's own name.
 	Tool string
-	// Params is the params of "tools/call". Its name is not read.
+	// Params is the params of "tools/call". Tool takes the place of its name.
 	Params rawjson.Object
 	Agent  tool.Agent
 	// Shape, if set, cuts the result down.
@@ -37,88 +36,93 @@ func Arguments(arguments rawjson.Value) rawjson.Object {
 }
 
 // Call runs a tool. A tool that says it failed gives a result, not an error.
-func (g *Gateway) Call(ctx context.Context, caller *tool.Caller, call Call) (tool.Outcome, error) {
-	began := time.Now()
-	result, err := g.invoke(ctx, caller, &call)
-	g.record(caller, began, g.entryFor(caller, call.Tool), call.Params.Get("arguments"), result, err)
+func (g *Gateway) Call(ctx context.Context, caller *tool.Caller, call Call) (_ tool.Outcome, err error) {
+	defer panics.Recover(&err)
+	inv, result, err := g.run(ctx, caller, mcpwire.CallTool, call)
 	if err != nil || result.NeedsInput() {
 		return tool.Outcome{Result: result}, err
 	}
-	return g.Outputs.Deliver(ctx, caller, outputs.Delivery{Shape: call.Shape, Whole: call.Whole}, result), nil
+	delivery := outputs.Delivery{Shape: call.Shape, Whole: call.Whole || inv.builtin != nil && inv.builtin.KeepsToLimit()}
+	return g.Outputs.Deliver(ctx, caller, delivery, result), nil
 }
 
-// invoke returns a tool's whole result.
-func (g *Gateway) invoke(ctx context.Context, caller *tool.Caller, call *Call) (tool.Result, error) {
-	arguments := call.Params.Get("arguments")
-	if kind := arguments.Kind(); arguments != nil && kind != '{' && kind != 'n' {
-		failure := tool.Errorf(tool.Invalid, "the arguments of %s must be a JSON object", call.Tool)
-		failure.RPC = mcpwire.NewError(mcpwire.CodeInvalidParams, failure.Message, nil)
-		return tool.Result{}, failure
+// run takes a request through the five stages. It is the only way to a tool, a prompt or a resource.
+// However the request ends, even in a panic, it is finished.
+func (g *Gateway) run(ctx context.Context, caller *tool.Caller, method string, call Call) (inv invocation, result tool.Result, err error) {
+	entry := g.audit.Begin(caller, time.Now())
+	inv = invocation{caller: caller, method: method, asked: call.Tool}
+	defer func() { g.finish(&entry, &inv, result, err) }()
+	defer panics.Recover(&err)
+
+	if inv, err = g.prepare(ctx, caller, method, call); err != nil {
+		return inv, result, err
 	}
-	if builtin := outputs.FindBuiltin(caller, call.Tool); builtin != nil {
-		result, err := g.Outputs.Run(ctx, caller, builtin, arguments, call.Whole)
-		call.Whole = call.Whole || builtin.KeepsToLimit()
-		return result, err
+	if err = g.decide(ctx, &inv); err != nil {
+		return inv, result, err
 	}
-	t, err := g.admit(ctx, caller, *call)
-	if err == nil {
-		err = spend(ctx, caller)
+	if err = g.record(&entry, &inv); err != nil {
+		return inv, result, err
 	}
-	if err != nil {
-		return tool.Result{}, err
-	}
-	result, err := g.pool.Call(ctx, t.Integration, caller, tool.Request{
-		Method: mcpwire.CallTool,
-		Params: call.Params.With("name", rawjson.Members(t.Entry).Get("name")),
-		Tool:   &t.Tool,
-		Agent:  call.Agent,
-	}, caller.Check)
-	if err == nil && !result.NeedsInput() {
-		g.observer.See(t.Path, arguments, result)
-	}
-	return result, err
+	result, err = g.send(ctx, &inv)
+	return inv, result, err
 }
 
-// admit finds the tool of a call, or says why the call must not be sent.
-func (g *Gateway) admit(ctx context.Context, caller *tool.Caller, call Call) (*catalog.Tool, error) {
-	t, err := g.Finder.Resolve(ctx, caller, call.Tool)
-	if err != nil {
-		return nil, err
-	}
-	// A server is listed as it starts. Where the verdict rests on what a tool declares, that comes first.
-	if in := t.Integration; !in.Type.IsAPI() && (in.HideNewTools || in.ReadOnly || caller.ReadOnly) {
-		if err := g.pool.Start(ctx, in, caller, call.Agent); err != nil {
-			return nil, err
-		}
-		g.pool.CatchUp(ctx, in, caller)
-		if t, err = g.Finder.Resolve(ctx, caller, call.Tool); err != nil {
-			return nil, err
-		}
-	}
-	if caller.Only != "" {
-		return t, nil // the server gives its own answer to wrong arguments
-	}
-	return t, g.checkArguments(t, call.Params.Get("arguments"))
-}
-
-// Check says why a call would not be sent, as far as the catalog knows. Nil arguments are not checked.
-func (g *Gateway) Check(ctx context.Context, caller *tool.Caller, ref string, arguments rawjson.Value) error {
-	if outputs.FindBuiltin(caller, ref) != nil {
-		return nil
-	}
-	t, err := g.Finder.Resolve(ctx, caller, ref)
-	if audit.OutcomeOf(err) == apitypes.OutcomeDenied {
-		g.record(caller, time.Now(), g.entryFor(caller, ref), arguments, tool.Result{}, err)
-	}
-	if err != nil || arguments == nil {
+// decide says why an invocation must not be sent: its principal, policy, its arguments, or its token's limits.
+func (g *Gateway) decide(ctx context.Context, inv *invocation) error {
+	if err := inv.permittedBy(inv.integration); err != nil {
 		return err
 	}
-	return g.checkArguments(t, arguments)
+	if inv.tool != nil && inv.caller.Only == "" { // a transparent endpoint leaves wrong arguments to its server
+		if err := g.checkArguments(inv.tool, inv.arguments()); err != nil {
+			return err
+		}
+	}
+	if inv.builtin != nil || !inv.counts() {
+		return nil
+	}
+	return spend(ctx, inv.caller)
 }
 
-func (g *Gateway) checkArguments(t *catalog.Tool, arguments rawjson.Value) error {
-	if err := t.Schema().Check(Arguments(arguments).Get("arguments")); err != nil {
-		return tool.Errorf(tool.Invalid, "%s was not called: %v\n%s", t.Path, err, g.Finder.Signature(t))
+// record puts a call that may write in the journal, so that a crash leaves it as "may have run".
+func (g *Gateway) record(entry *audit.Pending, inv *invocation) error {
+	if inv.tool == nil || inv.tool.Access == tool.Read {
+		return nil
+	}
+	if err := entry.Journal(g.entryOf(inv)); err != nil {
+		failure := tool.Errorf(tool.Unavailable, "%s was not called, since it could not be put on record first (%v); make room in Toolwell's home, or let it be written to", inv.tool.Path, err)
+		failure.NotRun = true
+		return failure
 	}
 	return nil
+}
+
+// send passes on the params that were decided on. A server can take a while to start, and is listed anew
+// as it does, so the principal and policy are asked once more just before the request leaves.
+func (g *Gateway) send(ctx context.Context, inv *invocation) (tool.Result, error) {
+	switch {
+	case inv.builtin != nil:
+		return g.Outputs.Run(ctx, inv.caller, inv.builtin, inv.arguments(), inv.whole)
+	case inv.method == mcpwire.Complete && inv.caller.Only == "" && !inv.integration.Declares("completions"):
+		return noCompletions, nil
+	}
+	request := tool.Request{Method: inv.method, Params: inv.params, Agent: inv.agent}
+	if inv.tool != nil {
+		request.Tool = &inv.tool.Tool
+	}
+	return g.pool.Call(ctx, inv.integration, inv.caller, request, func() error { return g.confirm(inv) })
+}
+
+// confirm asks policy again, of the integration as it is now.
+func (g *Gateway) confirm(inv *invocation) error {
+	return inv.permittedBy(g.live.Load().Integration(inv.integration.Name))
+}
+
+// finish enters the outcome in the audit log, and learns the shape of a tool's result.
+func (g *Gateway) finish(entry *audit.Pending, inv *invocation, result tool.Result, err error) {
+	if inv.counts() {
+		entry.Finish(g.withOutcome(g.entryOf(inv), result, err))
+	}
+	if inv.tool != nil && err == nil && !result.NeedsInput() {
+		g.observer.See(inv.tool.Path, inv.arguments(), result)
+	}
 }

@@ -14,9 +14,12 @@ func spend(ctx context.Context, caller *tool.Caller) error {
 	return caller.Spend(ctx)
 }
 
-// Prepay counts a snippet, a script or a prompt as a call, so that a token at its limit is refused
-// before anything runs. The first tool that the caller then calls is paid for.
+// Prepay counts a snippet, a script or a prompt as a call, so that a token that has expired or is at its
+// limit is refused before anything runs. The first tool that the caller then calls is paid for.
 func Prepay(ctx context.Context, caller *tool.Caller) error {
+	if err := caller.Check(); err != nil {
+		return err
+	}
 	pay := caller.Spend
 	if pay == nil {
 		return nil

@@ -18,6 +18,7 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/store"
+	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -130,12 +131,13 @@ func (b *Observer) See(path string, arguments rawjson.Value, result tool.Result)
 	}
 	o.adding.Lock()
 	earlier := *o.shape.Load()
-	o.shape.Store(new(sync.OnceValue(func() observe.Shape {
+	o.shape.Store(new(sync.OnceValue(func() (shape observe.Shape) {
+		defer panics.Handle(func(error) { shape = earlier() })
 		content := result.Content()
 		if content.Structured == nil && len(content.Media) > 0 {
 			return earlier() // its value depends on the face
 		}
-		shape := earlier().With(content.Value(), arguments)
+		shape = earlier().With(content.Value(), arguments)
 		o.settled.Store(bytes.Equal(shape, earlier()))
 		return shape
 	})))

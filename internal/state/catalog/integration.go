@@ -96,6 +96,15 @@ func (in *Integration) Verdict(caller *tool.Caller) policy.Verdict {
 	return policy.Decide(caller, &in.Integration, nil, policy.ToolState{})
 }
 
+// ResourceVerdict says whether a caller may read one of the integration's resources.
+func (in *Integration) ResourceVerdict(caller *tool.Caller, uri string) policy.Verdict {
+	verdict := in.Verdict(caller)
+	if verdict.Exposed && !in.AllowsResource(uri) {
+		return policy.Verdict{BlockedBy: "allowedResources", Reason: "it is not allowed by its manifest's allowedResources"}
+	}
+	return verdict
+}
+
 // Offers returns the listing, or an empty one.
 func (in *Integration) Offers() *tool.Listing {
 	if in.Listing == nil {

@@ -15,18 +15,16 @@ import (
 	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/state/credential"
 	"github.com/toolwell/toolwell/internal/system/logbook"
+	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/tool"
 )
-
-// relistPause keeps an upstream that announces changes without end from being listed without end.
-const relistPause = 250 * time.Millisecond
 
 // instance is one process of an upstream, or one connection to it.
 type instance struct {
 	pool *Pool
 	key  key
 	in   *catalog.Integration
-	// clients are those made for its source.
+	// clients are the HTTP clients that were made for its source.
 	clients []*http.Client
 	inUse   sync.WaitGroup
 
@@ -40,14 +38,16 @@ type instance struct {
 	announced atomic.Uint32 // the lists that changed since they were read
 	changed   chan struct{}
 
-	listMu   sync.Mutex
+	// listTurn is a lock that a waiter can give up on. It guards listing and listedAt.
+	listTurn chan struct{}
 	listing  *tool.Listing
 	listedAt time.Time
 
 	// The pool's lock guards the rest.
 	source      tool.Source
 	users       int
-	wanted      bool // by more than a listing
+	wanted      bool // a call has used it, not only a listing
+	late        bool // it was started for a snapshot that had already been replaced by one without it
 	connected   bool // it belongs to an agent that is connected
 	idleTimeout time.Duration
 	idleTimer   *time.Timer
@@ -56,8 +56,9 @@ type instance struct {
 // start must be called with the lock held.
 func (p *Pool) start(k key, in *catalog.Integration, values map[string]string, caller *tool.Caller, agent *tool.Agent) *instance {
 	i := &instance{
-		pool: p, key: k, in: in, connected: in.PerClient && caller.Gone != nil,
+		pool: p, key: k, in: in, late: p.outdated(k), connected: in.PerClient && caller.Gone != nil,
 		started: make(chan struct{}), retired: make(chan struct{}), stopped: make(chan struct{}), changed: make(chan struct{}, 1),
+		listTurn: make(chan struct{}, 1),
 	}
 	i.life, i.stop = context.WithCancelCause(context.Background())
 	p.instances[k], p.all[i] = i, true
@@ -76,12 +77,12 @@ func (p *Pool) start(k key, in *catalog.Integration, values map[string]string, c
 		if err == nil {
 			source, err = i.open(endpoint, owner)
 		}
-		if i.opened(source, err); source != nil {
+		i.opened(source, err)
+		if source != nil {
 			i.serve(gone)
-			source.Close()
-			i.note("stopped")
+			i.close(source)
 		}
-		i.inUse.Wait() // an answer that is on its way must still be cleaned
+		i.inUse.Wait() // an answer that is on its way must still be redacted
 		for _, client := range i.clients {
 			client.CloseIdleConnections()
 		}
@@ -110,7 +111,8 @@ func (i *instance) withTimeout(ctx context.Context) (context.Context, context.Ca
 
 // open connects and lists. Only an upstream that was never listed fails for want of a listing.
 // An API is listed again only when that is asked for.
-func (i *instance) open(endpoint tool.Endpoint, owner *tool.Agent) (tool.Source, error) {
+func (i *instance) open(endpoint tool.Endpoint, owner *tool.Agent) (_ tool.Source, err error) {
+	defer panics.Recover(&err)
 	ctx, cancel := i.withTimeout(i.life)
 	defer cancel()
 	i.note("starting")
@@ -128,8 +130,6 @@ func (i *instance) open(endpoint tool.Endpoint, owner *tool.Agent) (tool.Source,
 	if err != nil || i.in.Type.IsAPI() && i.in.Listing != nil {
 		return source, err
 	}
-	i.listMu.Lock()
-	defer i.listMu.Unlock()
 	if err := i.list(ctx, source); err != nil && (i.in.Listing == nil || i.isRetired()) {
 		source.Close()
 		return nil, err
@@ -147,7 +147,8 @@ func (i *instance) opened(source tool.Source, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	defer close(i.started)
-	if i.source = source; err != nil {
+	i.source = source
+	if err != nil {
 		if i.life.Err() == nil {
 			p.healthOf(i.key).record(i.failure, failureMemory)
 		}
@@ -156,68 +157,10 @@ func (i *instance) opened(source tool.Source, err error) {
 	i.settle()
 }
 
-// serve lists the upstream again when it announces a change, until it is stopped.
-func (i *instance) serve(agentGone <-chan struct{}) {
-	for {
-		select {
-		case <-i.life.Done():
-			return
-		case <-agentGone:
-			i.retire(nil)
-			return
-		case <-i.changed:
-			i.catchUp(i.life)
-			select {
-			case <-i.life.Done():
-			case <-time.After(relistPause):
-			}
-		}
-	}
-}
-
-func (i *instance) catchUp(ctx context.Context) {
-	var since time.Time // which still waits for a listing that is under way
-	if i.announced.Load() != 0 {
-		since = time.Now()
-	}
-	_, _ = i.listingSince(ctx, since) // a failure is logged, and shows in the status
-}
-
-func (i *instance) listingSince(ctx context.Context, since time.Time) (*tool.Listing, error) {
-	i.listMu.Lock()
-	defer i.listMu.Unlock()
-	if i.listedAt.Before(since) {
-		ctx, cancel := i.withTimeout(ctx)
-		defer cancel()
-		if err := i.list(ctx, i.source); err != nil {
-			return nil, err
-		}
-	}
-	return i.listing, nil
-}
-
-// list must be called with listMu held.
-func (i *instance) list(ctx context.Context, source tool.Source) error {
-	began, announced := time.Now(), tool.Lists(i.announced.Swap(0)) //nolint:gosec // It holds a Lists.
-	listing, err := source.List(ctx)
-	if err == nil {
-		listing = i.pool.redactListing(i.in.Type, *listing)
-		err = i.pool.options.Listed(i.in, listing, announced)
-	}
-	if err == nil {
-		i.listing, i.listedAt = listing, began
-	} else {
-		i.note("listing failed: " + err.Error())
-	}
-	i.pool.mu.Lock()
-	defer i.pool.mu.Unlock()
-	if !i.isRetired() && !errors.Is(err, context.Canceled) {
-		i.pool.healthOf(i.key).record(i.explain(err), 0)
-	}
-	if err == nil {
-		i.pool.refreshes[i.key.account] = &refresh{name: i.key.name, fingerprint: i.key.fingerprint, at: began}
-	}
-	return err
+func (i *instance) close(source tool.Source) {
+	defer panics.Log()
+	source.Close()
+	i.note("stopped")
 }
 
 func (i *instance) await(ctx context.Context) error {
@@ -268,7 +211,7 @@ func (i *instance) settle() {
 	}
 	switch {
 	case i.users > 0:
-	case i.isRetired() || !i.wanted:
+	case i.isRetired() || !i.wanted || i.late:
 		i.retireLocked(nil)
 	case i.idleTimeout == 0 || i.connected:
 	case i.idleTimer != nil:

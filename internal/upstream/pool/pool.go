@@ -102,7 +102,7 @@ func (p *Pool) Start(ctx context.Context, in *catalog.Integration, caller *tool.
 func (p *Pool) List(ctx context.Context, in *catalog.Integration, caller *tool.Caller) (listing *tool.Listing, err error) {
 	asked := time.Now()
 	err = p.use(ctx, in, caller, nil, func(i *instance) error {
-		listing, err = i.listingSince(ctx, asked)
+		listing, err = i.listIf(ctx, func() bool { return i.listedAt.Before(asked) })
 		return err
 	})
 	return listing, err

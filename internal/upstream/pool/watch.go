@@ -9,41 +9,55 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Watch subscribes to a resource until ctx ends, and again whenever the upstream is restarted.
-func (p *Pool) Watch(ctx context.Context, in *catalog.Integration, caller *tool.Caller, uri string, updated func(rawjson.Object)) error {
+// resubscribePause is the wait before a subscription is made again, after its upstream has stopped.
+const resubscribePause = time.Second
+
+// Watch subscribes to a resource until ctx ends, and again whenever the upstream is restarted. While
+// confirm returns an error, no update is passed on and nothing is restarted.
+func (p *Pool) Watch(ctx context.Context, in *catalog.Integration, caller *tool.Caller, uri string, confirm func() error, updated func(rawjson.Object)) error {
 	first := make(chan error, 1)
-	go func() {
-		established := false
-		for in != nil && in.Enabled {
-			err := p.use(ctx, in, caller, &tool.Agent{}, func(i *instance) error {
-				watcher, ok := i.source.(tool.Watcher)
-				if !ok {
-					return tool.Errorf(tool.Invalid, "its resources cannot be subscribed to")
-				}
-				watching, stop := context.WithCancel(ctx)
-				defer stop()
-				if err := watcher.Watch(watching, uri, func(params rawjson.Object) { updated(p.options.Redactor.Object(params)) }); err != nil {
-					return err
-				}
-				if !established {
-					established = true
-					first <- nil
-				}
-				select {
-				case <-ctx.Done():
-				case <-i.retired:
-				}
-				return nil
-			})
-			if !established {
-				first <- err
-				return
+	established := false
+	hold := func(i *instance) error {
+		watcher, ok := i.source.(tool.Watcher)
+		if !ok {
+			return tool.Errorf(tool.Invalid, "its resources cannot be subscribed to")
+		}
+		watching, stop := context.WithCancel(ctx)
+		defer stop()
+		if err := watcher.Watch(watching, uri, func(params rawjson.Object) {
+			if confirm() == nil {
+				updated(p.options.Redactor.Object(params))
 			}
+		}); err != nil {
+			return err
+		}
+		if !established {
+			established = true
+			first <- nil
+		}
+		select {
+		case <-ctx.Done():
+		case <-i.retired:
+		}
+		return nil
+	}
+	go func() {
+		if err := p.use(ctx, in, caller, &tool.Agent{}, hold); !established {
+			first <- err
+			return
+		}
+		for {
 			select {
 			case <-ctx.Done():
 				return
-			case <-time.After(time.Second):
-				in = p.options.Live.Load().Integration(in.Name)
+			case <-time.After(resubscribePause):
+			}
+			now := p.options.Live.Load().Integration(in.Name)
+			if now == nil || !now.Enabled {
+				return
+			}
+			if confirm() == nil {
+				_ = p.use(ctx, now, caller, &tool.Agent{}, hold) // a failure shows in the status, and is tried again
 			}
 		}
 	}()

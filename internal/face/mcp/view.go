@@ -1,0 +1,48 @@
+package mcp
+
+import (
+	"cmp"
+	"sync/atomic"
+
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// View is who connects, and what they are shown.
+type View struct {
+	Caller tool.Caller
+	// Mode, if set, overrides the workspace's.
+	Mode tool.Mode
+	// Closing, unless nil, is closed when the agent is to get its answers and then connect again.
+	Closing <-chan struct{}
+}
+
+// within returns the view of a request that belongs to a session. The request's own principal counts, not
+// the one that opened the session, and the request is read-only if either of the two is.
+func (v View) within(opened View) View {
+	v.Caller.ReadOnly = v.Caller.ReadOnly || opened.Caller.ReadOnly
+	v.Caller.Client, v.Caller.Gone = opened.Caller.Client, opened.Caller.Gone
+	v.Caller.OutputLimit, v.Mode = cmp.Or(v.Caller.OutputLimit, opened.Caller.OutputLimit), cmp.Or(v.Mode, opened.Mode)
+	return v
+}
+
+// resolve returns the mode that applies to a view just now, and its caller with the face that goes with that mode.
+func (s *Server) resolve(view View) (tool.Mode, *tool.Caller) {
+	caller := view.Caller
+	if caller.Only != "" {
+		caller.Face = tool.FaceTransparent
+		return tool.ModeAll, &caller
+	}
+	mode := cmp.Or(view.Mode, s.gateway.Finder.Mode())
+	caller.Face = tool.Face(mode)
+	return mode, &caller
+}
+
+// latestToken is the token of an agent's latest request. A parked call or a subscription outlives the
+// request that began it, and an agent renews a short-lived token meanwhile.
+type latestToken struct {
+	principal atomic.Pointer[tool.Principal]
+}
+
+func (t *latestToken) renew(principal tool.Principal) { t.principal.Store(&principal) }
+
+func (t *latestToken) verify() error { return t.principal.Load().Check() }
