@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"flag"
 	"fmt"
 	"io"
 	"log"
@@ -37,6 +38,10 @@ var built, root string
 func TestMain(m *testing.M) {
 	if scenario := os.Getenv("MCP_CONFORMANCE_SCENARIO"); scenario != "" {
 		os.Exit(conformanceClient(scenario, os.Args[len(os.Args)-1]))
+	}
+	flag.Parse()
+	if testing.Short() { // every test here builds programs first, and most need more than Go
+		return
 	}
 	var err error
 	if built, err = os.MkdirTemp("", "toolwell-e2e"); err != nil {

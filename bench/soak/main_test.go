@@ -12,6 +12,9 @@ func TestMain(m *testing.M) {
 }
 
 func TestSmallSoak(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs a daemon and real processes")
+	}
 	found, err := run(t.Context(), options{clients: 4, calls: 2000, seed: 1, limit: 5 * time.Minute})
 	if err != nil {
 		t.Fatal(err)
