@@ -10,6 +10,7 @@ services:
       TOOLWELL_KEY: ${TOOLWELL_KEY:?}
       TOOLWELL_ADMIN_TOKEN: ${TOOLWELL_ADMIN_TOKEN:?}
     ports: ["127.0.0.1:7437:7437"]
+    volumes: ["home:/tmp"]
     stop_grace_period: 40s
     restart: unless-stopped
     depends_on:
@@ -27,3 +28,4 @@ services:
       retries: 30
 volumes:
   data:
+  home:
