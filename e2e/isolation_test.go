@@ -21,6 +21,7 @@ type attempt struct {
 // attempts has every route. A new one fails the tests until it is here.
 var attempts = map[string]attempt{
 	"GET /{$}": {opens: "anyone"}, "GET /assets/{file}": {opens: "anyone"}, "GET /healthz": {opens: "anyone"}, "GET /readyz": {opens: "anyone"},
+	"GET /openapi.json":                                       {opens: "anyone"},
 	"GET /oauth/callback":                                     {opens: "anyone", query: "state=theirs&code=1"},
 	"GET /.well-known/oauth-protected-resource":               {opens: "anyone"},
 	"GET /.well-known/oauth-protected-resource/{resource...}": {opens: "anyone"},
@@ -58,8 +59,8 @@ var attempts = map[string]attempt{
 	"POST /detect":                      {body: `{"text":"theirs"}`},
 	"POST /oauth/discover":              {body: `{}`},
 	"POST /descriptions/next":           {body: `{}`},
-	"POST /descriptions/review":         {body: `[{"server":"theirs","tool":"note","description":"Changed."}]`},
-	"POST /descriptions/apply":          {body: `[{"server":"theirs","tool":"note","description":"Changed."}]`},
+	"POST /descriptions/review":         {body: `{"tools":[{"server":"theirs","tool":"note","description":"Changed."}]}`},
+	"POST /descriptions/apply":          {body: `{"tools":[{"server":"theirs","tool":"note","description":"Changed."}]}`},
 	"POST /descriptions/revert":         {body: `{"all":true}`},
 	"POST /policy/block":                {body: `{"refs":["theirs_note"]}`},
 	"POST /policy/unblock":              {body: `{"refs":["theirs_crash"]}`},

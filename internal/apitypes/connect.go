@@ -11,7 +11,7 @@ type Connections struct {
 type Connection struct {
 	ID     string `json:"id"`
 	Name   string `json:"name"`
-	Format string `json:"format"`
+	Format string `json:"format" enum:"shell,json,toml"`
 	// File is the user's config file that the snippet goes into, if there is one.
 	File string `json:"file,omitempty"`
 	// Then says what to do once the snippet is in place.

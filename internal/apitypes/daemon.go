@@ -20,7 +20,7 @@ type Membership struct {
 	URL       string    `json:"url"`
 	Workspace string    `json:"workspace"`
 	User      string    `json:"user"`
-	Role      tool.Role `json:"role"`
+	Role      tool.Role `json:"role" enum:"member,admin"`
 }
 
 // Health says that the server is up, and which version it is.

@@ -9,18 +9,18 @@ import (
 // User is a member or an admin of a workspace on a team server. Its JSON form is stored: add fields, but never
 // rename one.
 type User struct {
-	Name  string    `json:"name"`
-	Role  tool.Role `json:"role"`
-	Added time.Time `json:"added"`
+	Name  string    `json:"name" readonly:"true"`
+	Role  tool.Role `json:"role" enum:"member,admin"`
+	Added time.Time `json:"added" readonly:"true"`
 }
 
 // UserToken describes a user's token, without its text. Its JSON form is stored, under the token's hash: add
 // fields, but never rename one.
 type UserToken struct {
-	ID      string    `json:"id"`
+	ID      string    `json:"id" readonly:"true"`
 	User    string    `json:"user"`
 	Label   string    `json:"label,omitempty"`
-	Created time.Time `json:"created"`
+	Created time.Time `json:"created" readonly:"true"`
 	Expires time.Time `json:"expires,omitzero"`
 	// A token that is ReadOnly, or limited to some Integrations, can only find and call tools, even if its user is an admin.
 	ReadOnly     bool     `json:"readOnly,omitzero"`

@@ -66,7 +66,7 @@ type Match struct {
 // Pasted is what was recognised in a text that a user pasted in order to add it.
 type Pasted struct {
 	// Kind is empty if nothing was recognised. Summary then says what is wrong.
-	Kind    string `json:"kind"`
+	Kind    string `json:"kind" enum:",url,file,command,config"`
 	Summary string `json:"summary"`
 	// Integrations are definitions that are ready to add. Only a config makes several.
 	Integrations []tool.Integration `json:"integrations"`

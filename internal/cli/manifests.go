@@ -85,7 +85,7 @@ func (a *app) applyCommand() *cobra.Command {
 func showApplied(output *format, applied []apitypes.Applied, suffix string) error {
 	var lines, warnings []string
 	for _, each := range applied {
-		lines = append(lines, fmt.Sprintf("%s/%s %s%s", strings.ToLower(string(each.Kind)), each.Name, each.Action, suffix))
+		lines = append(lines, fmt.Sprintf("%s/%s %s%s", strings.ToLower(each.Kind), each.Name, each.Action, suffix))
 		if each.Warning != "" {
 			warnings = append(warnings, fmt.Sprintf("warning: %s is saved, but was not listed: %s", each.Name, each.Warning))
 		}

@@ -49,7 +49,7 @@ const OutputIntegration = "output"
 // Its JSON form is stored: add fields, but never rename one.
 type Integration struct {
 	Name        string   `json:"name"`
-	Type        Type     `json:"type"`
+	Type        Type     `json:"type" enum:",..."`
 	Description string   `json:"description,omitempty"`
 	Tags        []string `json:"tags,omitempty"`
 	// Featured names its principal tools. It is a hint for listings, not a filter.
@@ -76,7 +76,7 @@ type Integration struct {
 	PerClient   bool     `json:"perClient,omitzero"`
 	// PerUser has each user sign in as themselves.
 	PerUser  bool     `json:"perUser,omitzero"`
-	Reach    Reach    `json:"reach,omitempty"`
+	Reach    Reach    `json:"reach,omitempty" enum:"loopback,private"`
 	Declared Declared `json:"declared,omitzero"`
 	Endpoint Endpoint `json:"endpoint,omitzero"`
 }

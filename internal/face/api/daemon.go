@@ -30,6 +30,10 @@ func daemonRoutes() []route {
 			pattern: "GET /readyz", role: anyone,
 			name: "getReadiness", summary: "Check that the server can take requests",
 		}),
+		jsonRoute((*API).openAPI, route{
+			pattern: "GET /api/v1/openapi.json", role: anyone,
+			name: "getOpenAPI", summary: "Read this API's OpenAPI description",
+		}),
 		jsonRoute((*API).status, route{
 			pattern: "GET /api/v1/status", role: tool.RoleMember,
 			name: "getStatus", summary: "Show the daemon's version, port, and counts of integrations and tools",

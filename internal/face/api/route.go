@@ -29,6 +29,7 @@ type route struct {
 	// streams is the media type of a reply that is sent line by line.
 	streams string
 
+	tag   string
 	types Types
 	// run reads the request and calls the handler. The reply is nil if the handler wrote its own.
 	run func(*API, exchange) (reply any, err error)
@@ -52,9 +53,26 @@ const (
 
 func routes() []route {
 	return slices.Concat(
-		daemonRoutes(), integrationRoutes(), callRoutes(), policyRoutes(), descriptionRoutes(), secretRoutes(), oauthRoutes(),
-		auditRoutes(), manifestRoutes(), teamRoutes(), metadataRoutes(), webRoutes(), chatRoutes(), mcpRoutes(),
+		tagged("daemon", daemonRoutes()),
+		tagged("integrations", integrationRoutes()),
+		tagged("calls", callRoutes()),
+		tagged("policy", policyRoutes()),
+		tagged("descriptions", descriptionRoutes()),
+		tagged("secrets", secretRoutes()),
+		tagged("oauth", oauthRoutes()),
+		tagged("audit", auditRoutes()),
+		tagged("manifests", manifestRoutes()),
+		tagged("team", teamRoutes()),
+		metadataRoutes(), webRoutes(), chatRoutes(), mcpRoutes(),
 	)
+}
+
+// tagged puts routes under one heading of the OpenAPI description.
+func tagged(tag string, group []route) []route {
+	for i := range group {
+		group[i].tag = tag
+	}
+	return group
 }
 
 // Routes returns the pattern of every route.
@@ -115,10 +133,6 @@ func rawRoute(handle func(*API, exchange) error, r route) route {
 	r.run = func(a *API, x exchange) (any, error) { return nil, handle(a, x) }
 	return r
 }
-
-// Types are those of a route's handler. Params and Body are struct{} if it takes none. Reply is nil if it
-// only streams, and Line if it never does.
-type Types struct{ Params, Body, Reply, Line reflect.Type }
 
 // serve runs a route for a caller who has been let in.
 func (a *API) serve(to route, x exchange) {
