@@ -5,7 +5,6 @@ import { LIVE, useQuery } from "./lib/hooks";
 import { href, useRoute } from "./lib/router";
 import { useShared } from "./lib/shared";
 import { Team } from "./lib/standing";
-import type { Status } from "./lib/types";
 import { Confirmation } from "./parts/confirm";
 import { Icon } from "./parts/icon";
 import { Empty, Page } from "./parts/layout";
@@ -21,7 +20,7 @@ import "./style/screens.css";
 function Shell() {
   const { parts } = useRoute();
   const online = useShared(reachable);
-  const { data: status, error } = useQuery<Status>("/status", LIVE); // this is also what notices that the daemon is back
+  const { data: status, error } = useQuery("GET /status", {}, LIVE); // this is also what notices that the daemon is back
   const team = status?.team;
   const offered = screens.filter(({ shown }) => shown?.(team) ?? true);
   const screen = parts[0] ? offered.find(({ path }) => path === parts[0]) : offered[0];

@@ -1,3 +1,4 @@
+import type { QueryValue, Routes } from "./api.gen";
 import { parse } from "./json";
 import { Shared, stored } from "./shared";
 
@@ -19,7 +20,7 @@ export class Failure extends Error {
   }
 }
 
-export type Params = Record<string, string | number | boolean | undefined>;
+export type Params = Record<string, QueryValue>;
 
 /** Adds a query, without its empty values. */
 export function withQuery(path: string, params: Params): string {
@@ -27,19 +28,39 @@ export function withQuery(path: string, params: Params): string {
   return given.length ? `${path}?${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}` : path;
 }
 
+/** A method and a path under /api/v1, such as "GET /integrations/{name}". */
+export type Route = keyof Routes;
+/** A route's path and query parameters by name, and its `body`. */
+export type Input<R extends Route> = Routes[R]["input"];
+export type Reply<R extends Route> = Routes[R] extends { reply: infer T } ? T : never;
+type Line<R extends Route> = Routes[R] extends { line: infer T } ? T : never;
+
+/** Fills a route's path with its parameters, and puts the other parameters in the query. */
+export function resolve(route: Route, input: object): { method: string; url: string; body?: unknown } {
+  const [method = "", template = ""] = route.split(" ");
+  const { body, ...params } = input as Params;
+  const path = template.replace(/\{(\w+)\}/g, (_, name: string) => {
+    const value = params[name];
+    delete params[name];
+    return encodeURIComponent(`${value}`);
+  });
+  return { method, url: `/api/v1${withQuery(path, params)}`, body };
+}
+
 let rotation: Promise<unknown> = Promise.resolve();
 
 /** A body that is a string is JSON already. */
-async function open(method: string, path: string, body?: object | string, signal?: AbortSignal): Promise<Response> {
+async function open(route: Route, input: object, signal?: AbortSignal): Promise<Response> {
+  const { method, url, body } = resolve(route, input);
   await rotation;
   const used = token.value;
   let response: Response;
   try {
-    response = await fetch(`/api/v1${path}`, {
+    response = await fetch(url, {
       method,
       signal,
       headers: { Authorization: `Bearer ${used}`, "Content-Type": "application/json" },
-      body: typeof body === "object" ? JSON.stringify(body) : body,
+      body: typeof body === "string" ? body : JSON.stringify(body),
     });
   } catch (cause) {
     if (signal?.aborted) throw cause;
@@ -64,35 +85,38 @@ async function open(method: string, path: string, body?: object | string, signal
   throw new Failure(failure.error, failure.code);
 }
 
-export async function request<T>(method: string, path: string, body?: object | string, signal?: AbortSignal) {
-  const response = await open(method, path, body, signal);
+export async function request<R extends Route>(route: R, input: Input<R>, signal?: AbortSignal) {
+  const response = await open(route, input, signal);
   const text = await response.text();
-  return (response.headers.get("Content-Type") === "application/json" ? JSON.parse(text) : text) as T;
+  return (response.headers.get("Content-Type") === "application/json" ? JSON.parse(text) : text) as Reply<R>;
 }
 
-/** For a reply that holds an upstream's data, whose numbers must keep their digits. */
-export async function requestExact<T>(method: string, path: string, body?: object | string, signal?: AbortSignal) {
-  return parse(await (await open(method, path, body, signal)).text()) as T;
+/** For an upstream's data, whose numbers must keep their digits. For the same reason the body may be JSON text. */
+export async function requestExact<R extends Route>(
+  route: R,
+  input: Input<R> | { body: string },
+  signal?: AbortSignal,
+) {
+  return parse(await (await open(route, input, signal)).text()) as Reply<R>;
 }
 
 /** Changes something, and has the screen read again, since even a failure may leave a trace. */
-export const change = <T>(method: string, path: string, body?: object) =>
-  request<T>(method, path, body).finally(refresh);
+export const change = <R extends Route>(route: R, input: Input<R>) => request(route, input).finally(refresh);
 
 /** Gives each line of a reply as it arrives. */
-export async function* lines(method: string, path: string, body?: object, signal?: AbortSignal) {
-  const reader = (await open(method, path, body, signal)).body?.pipeThrough(new TextDecoderStream()).getReader();
+export async function* lines<R extends Route>(route: R, input: Input<R>, signal?: AbortSignal) {
+  const reader = (await open(route, input, signal)).body?.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
   for (let chunk = await reader?.read(); chunk?.value !== undefined; chunk = await reader?.read()) {
     const whole = (rest + chunk.value).split("\n");
     rest = whole.pop() ?? "";
-    yield* whole;
+    yield* whole.map((line) => JSON.parse(line) as Line<R>);
   }
 }
 
 /** Replaces the token that this page uses. Other requests wait for the new one. */
 export function rotateOwnToken(): Promise<void> {
-  const rotated = request<{ token: string }>("POST", "/token/rotate").then((reply) => token.set(reply.token));
+  const rotated = request("POST /token/rotate", {}).then((reply) => token.set(reply.token));
   rotation = rotated.catch(() => {});
   return rotated;
 }

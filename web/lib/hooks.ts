@@ -1,34 +1,48 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { Failure, request, revision } from "./api";
+import { Failure, type Input, type Reply, type Route, request, requestExact, resolve, revision } from "./api";
 import { useShared } from "./shared";
 
-/** How often, in milliseconds, a screen looks for what others have changed. */
-export const LIVE = 2000;
+interface QueryOptions {
+  /** Milliseconds after which to read again. */
+  every?: number;
+  /** Numbers keep their digits, as with `requestExact`. */
+  exact?: boolean;
+  /** The route is read again whenever this changes. */
+  version?: number;
+}
+
+/** The options of a screen that follows what others change. */
+export const LIVE: QueryOptions = { every: 2000 };
 
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
 
 export interface Query<T> {
   data?: T;
   error?: string;
-  /** The data is still that of an earlier path. */
+  /** The data is still that of an earlier input. */
   stale: boolean;
 }
 
-/** Reads a path: again after each change, and every so often if asked. The last answer stays until the next. */
-export function useQuery<T>(path: string | undefined, every = 0, read = request): Query<T> {
-  const [answer, setAnswer] = useState<{ path?: string; data?: T; error?: string }>({});
+/** Reads a route, and again after each change. The last answer stays until the next. Without input nothing is read. */
+export function useQuery<R extends Route & `GET ${string}`>(
+  route: R,
+  input: Input<R> | undefined,
+  { every, exact, version }: QueryOptions = {},
+): Query<Reply<R>> {
+  const [answer, setAnswer] = useState<{ url?: string; data?: Reply<R>; error?: string }>({});
+  const url = input && resolve(route, input).url;
   useLayoutEffect(() => {
-    if (!path) return;
+    if (!input) return;
     const ending = new AbortController();
     let timer: number;
     const ask = async () => {
       try {
-        const data = await read<T>("GET", path, undefined, ending.signal);
-        if (!ending.signal.aborted) setAnswer({ path, data });
+        const data = await (exact ? requestExact : request)(route, input, ending.signal);
+        if (!ending.signal.aborted) setAnswer({ url, data });
       } catch (error) {
         // The shell says when the daemon is away, and what was read stays in view.
         const away = !(error instanceof Failure) || error.code === "unreachable";
-        if (!ending.signal.aborted && !away) setAnswer({ path, error: messageOf(error) });
+        if (!ending.signal.aborted && !away) setAnswer({ url, error: messageOf(error) });
       }
       if (every && !ending.signal.aborted) wait();
     };
@@ -40,8 +54,8 @@ export function useQuery<T>(path: string | undefined, every = 0, read = request)
       ending.abort();
       clearTimeout(timer);
     };
-  }, [path, every, useShared(revision)]);
-  return { data: answer.data, error: answer.error, stale: answer.path !== path };
+  }, [url, every, version, useShared(revision)]);
+  return { data: answer.data, error: answer.error, stale: answer.url !== url };
 }
 
 export interface Action {

@@ -1,9 +1,9 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { Standing } from "./types";
+import type { Membership } from "./api.gen";
 
 /** Who is signed in to a team server. A personal install has nobody but its owner. */
-export const Team = createContext<Standing | undefined>(undefined);
+export const Team = createContext<Membership | undefined>(undefined);
 
 export const useTeam = () => useContext(Team);
 

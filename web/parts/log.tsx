@@ -1,11 +1,10 @@
-import { withQuery } from "../lib/api";
 import { LIVE, useQuery } from "../lib/hooks";
 import { Card } from "./layout";
 import { Block, Problem } from "./text";
 
 /** The end of an integration's log, or of the daemon's. */
 export function Log({ integration }: { integration?: string }) {
-  const { data, error } = useQuery<string>(withQuery("/logs", { integration, lines: 200 }), LIVE);
+  const { data, error } = useQuery("GET /logs", { integration, lines: 200 }, LIVE);
   return (
     <Card title={integration ? "Log" : "The daemon’s log"}>
       <Problem error={error} />

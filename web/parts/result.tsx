@@ -1,10 +1,10 @@
 import { useMemo } from "preact/hooks";
+import type { ToolResult } from "../lib/api.gen";
 import { indent, laidOut } from "../lib/json";
-import type { Result } from "../lib/types";
 import { Block } from "./text";
 
 /** A tool's result: its text, else its structured content, and then its media. */
-export function ResultView({ result }: { result: Result }) {
+export function ResultView({ result }: { result: ToolResult }) {
   const blocks = result.content ?? [];
   const text = useMemo(() => {
     const texts = blocks.filter((block) => block.type === "text").map((block) => block.text);

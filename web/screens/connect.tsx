@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
-import { token, withQuery } from "../lib/api";
+import { token } from "../lib/api";
+import type { Connection } from "../lib/api.gen";
 import { useQuery } from "../lib/hooks";
 import { here, setParams, useRoute } from "../lib/router";
 import { useTeam } from "../lib/standing";
@@ -7,16 +8,7 @@ import { Check, Select } from "../parts/controls";
 import { Card, Page, Tabs } from "../parts/layout";
 import { Block, Message, Problem } from "../parts/text";
 
-interface Client {
-  id: string;
-  name: string;
-  format: "shell" | "json" | "toml";
-  file?: string;
-  then: string;
-  snippet: string;
-}
-
-function instruction({ format, file }: Client): string {
+function instruction({ format, file }: Connection): string {
   if (format === "shell") return "Run this in a terminal.";
   if (file) return `Merge this into \`${file}\`.`;
   return "Give a client that speaks Streamable HTTP this URL and header.";
@@ -24,8 +16,7 @@ function instruction({ format, file }: Client): string {
 
 export function Connect() {
   const { client: chosen, mode = "", "read-only": readOnly } = useRoute().params;
-  const path = withQuery("/connect", { mode, "read-only": readOnly });
-  const { data, error } = useQuery<{ clients: Client[]; token: string }>(path);
+  const { data, error } = useQuery("GET /connect", { mode, "read-only": readOnly });
   // A team server leaves a placeholder, for the token that this tab holds.
   const own = useTeam() ? token.value : (data?.token ?? "");
   const [revealed, setRevealed] = useState(false);

@@ -1,5 +1,5 @@
 import type { FunctionComponent } from "preact";
-import type { Standing } from "../lib/types";
+import type { Membership } from "../lib/api.gen";
 import type { IconName } from "../parts/icon";
 import { Activity } from "./activity";
 import { Connect } from "./connect";
@@ -15,7 +15,7 @@ interface Screen {
   title: string;
   icon: IconName;
   View: FunctionComponent;
-  shown?(team?: Standing): boolean;
+  shown?(team?: Membership): boolean;
 }
 
 /** The navigation, in order. The first is the start page. */

@@ -1,32 +1,14 @@
 import { useState } from "preact/hooks";
 import { request } from "../lib/api";
+import type { PlaygroundRun } from "../lib/api.gen";
 import { bytes, duration, percent } from "../lib/format";
 import { useAction } from "../lib/hooks";
 import { href } from "../lib/router";
 import { stored, useShared } from "../lib/shared";
-import type { Result } from "../lib/types";
 import { Area, Form, Submit } from "../parts/controls";
 import { Card, Empty, Figure, Page } from "../parts/layout";
 import { ResultView } from "../parts/result";
 import { Badge, Block, Problem } from "../parts/text";
-
-interface Step {
-  name: string;
-  lookup?: boolean;
-  error?: string;
-  ms: number;
-  bytes: number;
-}
-
-interface Trial {
-  result: Result;
-  saved: boolean;
-  console: string;
-  steps: Step[];
-  ms: number;
-  toolBytes: number;
-  sentBytes: number;
-}
 
 const draft = stored(
   "sessionStorage",
@@ -45,11 +27,11 @@ return items.map((item) => item.signature);`,
 
 export function Playground() {
   const code = useShared(draft);
-  const [trial, setTrial] = useState<Trial>();
+  const [lastRun, setLastRun] = useState<PlaygroundRun>();
   const action = useAction();
   const run = async (signal: AbortSignal) => {
-    setTrial(undefined);
-    setTrial(await request<Trial>("POST", "/playground", { code }, signal));
+    setLastRun(undefined);
+    setLastRun(await request("POST /playground", { body: { code } }, signal));
   };
   return (
     <Page title="Playground" about="Write a snippet as an agent would. Its calls are real, and your rules apply.">
@@ -70,8 +52,8 @@ export function Playground() {
             <Problem error={action.error} />
           </Form>
         </Card>
-        {trial ? (
-          <Outcome trial={trial} />
+        {lastRun ? (
+          <Outcome lastRun={lastRun} />
         ) : (
           <Empty title={action.busy ? "Running…" : "Nothing has run yet"}>
             You will see what the agent gets, the calls that were made, and how much stayed out of its context.
@@ -82,14 +64,14 @@ export function Playground() {
   );
 }
 
-function Outcome({ trial }: { trial: Trial }) {
-  const { result, steps, toolBytes, sentBytes } = trial;
+function Outcome({ lastRun }: { lastRun: PlaygroundRun }) {
+  const { result, steps, toolBytes, sentBytes } = lastRun;
   const keptOut = Math.max(0, toolBytes - sentBytes);
   const ending = (
     <span class="row" role="status">
-      {trial.saved && <Badge tone="warn">Over the output limit</Badge>}
+      {lastRun.saved && <Badge tone="warn">Over the output limit</Badge>}
       <Badge tone={result.isError ? "bad" : "good"}>{result.isError ? "Failed" : "Done"}</Badge>
-      <span class="hint">{duration(trial.ms)}</span>
+      <span class="hint">{duration(lastRun.ms)}</span>
     </span>
   );
   return (
@@ -102,9 +84,9 @@ function Outcome({ trial }: { trial: Trial }) {
       <Card title="Result" actions={ending}>
         <ResultView result={result} />
       </Card>
-      {trial.console && (
+      {lastRun.console && (
         <Card title="Console">
-          <Block label="Console" text={trial.console} />
+          <Block label="Console" text={lastRun.console} />
         </Card>
       )}
       {steps.length > 0 && (

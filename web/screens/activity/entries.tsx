@@ -1,29 +1,11 @@
-import { requestExact, withQuery } from "../../lib/api";
+import type { AuditEntry } from "../../lib/api.gen";
 import { bytes, duration, moment } from "../../lib/format";
 import { useQuery } from "../../lib/hooks";
 import { indent } from "../../lib/json";
 import { here, setParams, useRoute } from "../../lib/router";
-import type { Integration } from "../../lib/types";
 import { Input, type Options, Select } from "../../parts/controls";
 import { Empty } from "../../parts/layout";
 import { Badge, Block, Problem } from "../../parts/text";
-
-interface Entry {
-  id: number;
-  time: string;
-  caller: string;
-  face: string;
-  action: string;
-  integration: string;
-  tool: string;
-  path?: string;
-  outcome: "ok" | "error" | "denied";
-  detail?: string;
-  ms: number;
-  bytes: number;
-  arguments?: unknown;
-  result?: unknown;
-}
 
 const PAGE = 50;
 const EVERY = 1000;
@@ -32,9 +14,9 @@ const faces = ["execute", "discover", "all", "transparent", "chat", "cli", "api"
 export function Entries({ since }: { since: string }) {
   const { params } = useRoute();
   const { tool, integration, outcome, action, face, before } = params;
-  const path = withQuery("/audit", { tool, integration, outcome, action, face, before, since, limit: PAGE });
-  const { data: entries, error } = useQuery<Entry[]>(path, EVERY, requestExact);
-  const integrations = useQuery<Integration[]>("/integrations").data ?? [];
+  const filter = { tool, integration, outcome, action, face, before, since, limit: PAGE };
+  const { data: entries, error } = useQuery("GET /audit", filter, { every: EVERY, exact: true });
+  const integrations = useQuery("GET /integrations", {}).data ?? [];
   const bind = (name: string) => ({
     bare: true,
     value: params[name] ?? "",
@@ -88,7 +70,7 @@ export function Entries({ since }: { since: string }) {
   );
 }
 
-function Row({ entry }: { entry: Entry }) {
+function Row({ entry }: { entry: AuditEntry }) {
   const isCall = entry.action === "call";
   return (
     <tr>

@@ -1,4 +1,4 @@
-import { withQuery } from "../../lib/api";
+import type { Stats, UsageStep } from "../../lib/api.gen";
 import { bytes, duration, number, percent } from "../../lib/format";
 import { LIVE, useQuery } from "../../lib/hooks";
 import { setParams, useRoute } from "../../lib/router";
@@ -8,21 +8,9 @@ import { Problem } from "../../parts/text";
 import { Chart } from "./chart";
 import { Entries } from "./entries";
 
-interface Sum {
-  calls: number;
-  errors: number;
-  denied: number;
-  latency: { p50: number; p95: number };
-  context?: { savedBytes: number; estimatedTokensSaved: number };
-}
-
-interface Stats extends Sum {
-  timeline: (Sum & { time: string })[];
-}
-
 export function Activity() {
   const since = useRoute().params.since || "24h";
-  const { data: stats, error } = useQuery<Stats>(withQuery("/stats", { since }), LIVE);
+  const { data: stats, error } = useQuery("GET /stats", { since }, LIVE);
   const span = (
     <Select
       label="Period"
@@ -47,7 +35,7 @@ export function Activity() {
 }
 
 function Charts({ stats }: { stats: Stats }) {
-  const over = (value: (sum: Sum) => number) => ({
+  const over = (value: (sum: Stats | UsageStep) => number) => ({
     total: value(stats),
     points: stats.timeline.map((step) => ({ time: step.time, value: value(step) })),
   });

@@ -1,26 +1,18 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Failure, lines, refresh, request, revision } from "../../lib/api";
+import type { IntegrationDefinition, Pasted } from "../../lib/api.gen";
 import { capitalised, count } from "../../lib/format";
 import { type Fields, useAction, useFields } from "../../lib/hooks";
 import { go, href } from "../../lib/router";
 import { useShared } from "../../lib/shared";
 import { useTeam } from "../../lib/standing";
-import { type Integration, typeNames } from "../../lib/types";
 import { Area, Check, Form, Input, Select, Submit } from "../../parts/controls";
 import { Card } from "../../parts/layout";
 import { Block, Message, Problem } from "../../parts/text";
 import { toast } from "../../parts/toasts";
 import { Authentication } from "./authentication";
-import { blank, type Choices, type Definition, define } from "./definition";
-
-interface Pasted {
-  kind: "" | "url" | "file" | "command" | "config";
-  summary: string;
-  integrations: Definition[];
-  name?: string;
-  private?: boolean;
-  warnings?: string[];
-}
+import { blank, type Choices, define } from "./definition";
+import { typeNames } from "./state";
 
 const examples = {
   "A local MCP server": "npx -y @modelcontextprotocol/server-everything",
@@ -28,12 +20,11 @@ const examples = {
   "A GraphQL endpoint": "https://countries.trevorblades.com/graphql",
 };
 
-const detect = (text: string, signal: AbortSignal) => request<Pasted>("POST", "/detect", { text }, signal);
+const detect = (text: string, signal: AbortSignal) => request("POST /detect", { body: { text } }, signal);
 
-async function add(definition: Definition, log: (line: string) => void, signal: AbortSignal): Promise<Integration> {
+async function add(definition: IntegrationDefinition, log: (line: string) => void, signal: AbortSignal) {
   try {
-    for await (const line of lines("POST", "/integrations", definition, signal)) {
-      const event = JSON.parse(line);
+    for await (const event of lines("POST /integrations", { body: definition }, signal)) {
       if (event.log) log(event.log);
       if (event.failure) throw new Failure(event.failure.error, event.failure.code);
       if (event.integration) return event.integration;
@@ -146,7 +137,7 @@ function Options({ pasted, choices }: { pasted: Pasted; choices: Fields<Choices>
       )}
       {isAPI && integrations[0] && <Authentication kind={kind} detected={integrations[0]} choices={choices} />}
       <div class="row checks">
-        {!team && integrations.some(({ endpoint }) => !endpoint.command) && (
+        {!team && integrations.some(({ endpoint }) => !endpoint?.command) && (
           <Check label="Allow private addresses" {...bind("privateNetwork")} />
         )}
         <Check label="Read-only" {...bind("readOnly")} />

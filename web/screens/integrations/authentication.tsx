@@ -1,16 +1,16 @@
 import { useEffect, useState } from "preact/hooks";
 import { request } from "../../lib/api";
+import type { IntegrationDefinition, OAuthProvider } from "../../lib/api.gen";
 import { capitalised } from "../../lib/format";
 import { type Fields, useAction, useQuery } from "../../lib/hooks";
 import { useTeam } from "../../lib/standing";
-import type { Secret } from "../../lib/types";
 import { Input, type Options, Select } from "../../parts/controls";
 import { Message, Notice } from "../../parts/text";
-import { type Choices, type Definition, define } from "./definition";
+import { type Choices, define } from "./definition";
 
 interface Props {
   kind: string;
-  detected: Definition;
+  detected: IntegrationDefinition;
   choices: Fields<Choices>;
 }
 
@@ -42,7 +42,7 @@ export function Authentication(props: Props) {
 
 function Credential({ label, required, choices }: { label: string; required: boolean; choices: Fields<Choices> }) {
   const { source } = choices.values;
-  const secrets = useQuery<Secret[]>("/secrets").data ?? [];
+  const secrets = useQuery("GET /secrets", {}).data ?? [];
   const credential = { label, required, ...choices.bind("credential") };
   const sources: Options = [["typed", "Typed here"]];
   if (!useTeam()) sources.push(["variable", "An environment variable"]);
@@ -62,29 +62,21 @@ function Credential({ label, required, choices }: { label: string; required: boo
   );
 }
 
-interface Provider {
-  issuer?: string;
-  authorizeUrl?: string;
-  tokenUrl: string;
-  registrationUrl?: string;
-  scopes?: string[];
-}
-
 function OAuth({ kind, detected, choices }: Props) {
   const { bind, values } = choices;
-  const [found, setFound] = useState<Provider & { for?: string }>();
+  const [found, setFound] = useState<OAuthProvider & { for?: string }>();
   const origin = useTeam() ? location.origin : `http://127.0.0.1:${location.port}`;
   const lookup = useAction();
   // It makes requests, so it follows a choice and never a keystroke.
   const lookUp = () =>
     lookup.run(async (signal) => {
       setFound(undefined);
-      const asked = define(kind, detected, { ...values, authorizeUrl: "", tokenUrl: "", credential: "", grant: "" });
-      setFound({ ...(await request<Provider>("POST", "/oauth/discover", asked, signal)), for: detected.endpoint.url });
+      const body = define(kind, detected, { ...values, authorizeUrl: "", tokenUrl: "", credential: "", grant: "" });
+      setFound({ ...(await request("POST /oauth/discover", { body }, signal)), for: detected.endpoint?.url });
       choices.set({ authorizeUrl: "", tokenUrl: "" });
     });
   useEffect(() => void lookUp(), [values.privateNetwork]);
-  const provider = found?.for === detected.endpoint.url ? found : undefined;
+  const provider = found?.for === detected.endpoint?.url ? found : undefined;
 
   return (
     <>

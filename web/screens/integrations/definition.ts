@@ -1,26 +1,5 @@
 // What the form of a new integration holds, and the definition that the API takes.
-
-export interface Definition {
-  name: string;
-  type: string;
-  timeout: string;
-  idleTimeout: string;
-  description?: string;
-  reach?: string;
-  readOnly?: boolean;
-  hideNewTools?: boolean;
-  perClient?: boolean;
-  perUser?: boolean;
-  endpoint: {
-    url?: string;
-    file?: string;
-    baseUrl?: string;
-    command?: string;
-    env?: Record<string, string>;
-    headers?: Record<string, string>;
-    auth?: object;
-  };
-}
+import type { Auth, IntegrationDefinition } from "../../lib/api.gen";
 
 export const blank = {
   name: "",
@@ -75,7 +54,7 @@ function credential({ source, credential }: Choices): string {
   return `\${${text}}`;
 }
 
-function auth(choices: Choices): object | undefined {
+function auth(choices: Choices): Auth | undefined {
   const { scheme, place, issuer, authorizeUrl, tokenUrl, clientId, scope, grant, clientAuth } = choices;
   if (!scheme) return undefined;
   const token = credential(choices);
@@ -87,12 +66,12 @@ function auth(choices: Choices): object | undefined {
     case "query":
       return { scheme: "api_key", token, query: place.trim() };
     default:
-      return { scheme, token };
+      return { scheme: scheme as Auth["scheme"], token };
   }
 }
 
 /** Completes what was detected with those of the choices that its kind offers. */
-export function define(kind: string, detected: Definition, choices: Choices): Definition {
+export function define(kind: string, detected: IntegrationDefinition, choices: Choices): IntegrationDefinition {
   const { readOnly, hideNewTools, perUser } = choices;
   const definition = { ...detected, readOnly, hideNewTools, perUser, endpoint: { ...detected.endpoint } };
   const { endpoint } = definition;
@@ -108,7 +87,7 @@ export function define(kind: string, detected: Definition, choices: Choices): De
     endpoint.env = { ...endpoint.env, ...pairs(choices.env, "=", "variables as `KEY=value`") };
     return definition;
   }
-  definition.type ||= choices.type;
+  definition.type ||= choices.type as IntegrationDefinition["type"];
   if (["", "openapi"].includes(definition.type)) endpoint.baseUrl = choices.baseUrl.trim();
   if (definition.type === "graphql") endpoint.file = choices.schema.trim();
   endpoint.headers = pairs(choices.headers, ":", "headers as `Name: value`");

@@ -1,10 +1,10 @@
 import { useState } from "preact/hooks";
-import { change, refresh, request, withQuery } from "../../lib/api";
+import { change, refresh, request } from "../../lib/api";
+import type { Integration } from "../../lib/api.gen";
 import { count } from "../../lib/format";
 import { LIVE, useAction, useQuery } from "../../lib/hooks";
 import { go, href } from "../../lib/router";
 import { useIsAdmin } from "../../lib/standing";
-import { type Integration, type ToolPage, typeNames } from "../../lib/types";
 import { confirm } from "../../parts/confirm";
 import { Form, Input, SwitchSetting } from "../../parts/controls";
 import { Card, Facts, Page } from "../../parts/layout";
@@ -12,10 +12,10 @@ import { Log } from "../../parts/log";
 import { Notice, Problem } from "../../parts/text";
 import { attempt, toast } from "../../parts/toasts";
 import { SignIn, usesOAuth } from "./signin";
-import { configure, State } from "./state";
+import { configure, State, typeNames } from "./state";
 
 export function Detail({ name }: { name: string }) {
-  const { data: all, error } = useQuery<Integration[]>("/integrations", LIVE);
+  const { data: all, error } = useQuery("GET /integrations", {}, LIVE);
   const it = all?.find((each) => each.name === name);
   if (it) return <Found it={it} />;
   return (
@@ -34,8 +34,7 @@ function Found({ it }: { it: Integration }) {
 
   const sync = (allowed?: string) =>
     syncing.run(async () => {
-      const path = withQuery(`/integrations/${name}/sync`, { "allow-origin": allowed });
-      const synced = await change<Integration>("POST", path);
+      const synced = await change("POST /integrations/{name}/sync", { name, "allow-origin": allowed });
       if (synced.error) throw new Error(synced.error);
       setOrigin("");
       toast(`Synced ${name}: ${count(synced.tools, "tool")}.`);
@@ -43,7 +42,7 @@ function Found({ it }: { it: Integration }) {
   const remove = async () => {
     const text = "Its tools, credentials and log are deleted. To hide it and keep them, disable it instead.";
     if (!(await confirm({ title: `Remove ${name}?`, text, verb: "Remove" }))) return;
-    await request("DELETE", `/integrations/${name}`);
+    await request("DELETE /integrations/{name}", { name });
     addEventListener("hashchange", refresh, { once: true });
     go(href("/integrations"));
     toast(`Removed ${name}.`);
@@ -132,7 +131,7 @@ function Found({ it }: { it: Integration }) {
 
 function FirstTools({ of }: { of: Integration }) {
   const integration = of.name;
-  const tools = useQuery<ToolPage>(withQuery("/tools", { integration, limit: 6, brief: true })).data?.items;
+  const tools = useQuery("GET /tools", { integration, limit: 6, brief: true }).data?.items;
   const all = <a href={href("/tools", { integration })}>See {count(of.tools, "tool")}</a>;
   return (
     <Card title="Try a tool" actions={of.tools > 0 && all}>

@@ -1,14 +1,14 @@
+import type { Integration } from "../../lib/api.gen";
 import { count, number } from "../../lib/format";
 import { LIVE, useQuery } from "../../lib/hooks";
 import { href, useRoute } from "../../lib/router";
 import { useIsAdmin } from "../../lib/standing";
-import { type Integration, typeNames } from "../../lib/types";
 import { Switch } from "../../parts/controls";
 import { Empty, Page } from "../../parts/layout";
 import { Message, Problem } from "../../parts/text";
 import { Add } from "./add";
 import { Detail } from "./detail";
-import { configure, State } from "./state";
+import { configure, State, typeNames } from "./state";
 
 export function Integrations() {
   const name = useRoute().parts[1];
@@ -16,7 +16,7 @@ export function Integrations() {
 }
 
 function Overview() {
-  const { data: all, error } = useQuery<Integration[]>("/integrations", LIVE);
+  const { data: all, error } = useQuery("GET /integrations", {}, LIVE);
   const tools = all?.reduce((sum, each) => sum + each.tools, 0) ?? 0;
   const isAdmin = useIsAdmin();
   const about = all?.length

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
-import { change, refresh, request, withQuery } from "../../lib/api";
+import { change, refresh, request } from "../../lib/api";
+import type { Integration } from "../../lib/api.gen";
 import { useAction } from "../../lib/hooks";
-import type { Integration } from "../../lib/types";
 import { Form, Input, Setting } from "../../parts/controls";
 import { Problem } from "../../parts/text";
 import { attempt, toast } from "../../parts/toasts";
@@ -13,22 +13,22 @@ export function SignIn({ to }: { to: Integration }) {
   const [address, setAddress] = useState("");
   const login = useAction();
   const relay = useAction();
-  const path = `/integrations/${to.name}`;
+  const { name } = to;
   const needed = to.status === "needs_auth";
 
   const signIn = async (signal: AbortSignal) => {
     setPage("");
-    const { url, state } = await request<{ url?: string; state?: string }>("POST", `${path}/login`, {}, signal);
+    const { url, state } = await request("POST /integrations/{name}/login", { name }, signal);
     if (url) {
       setPage(url);
       open(url, "_blank", "noopener");
     }
-    await request("GET", withQuery(`${path}/login`, { state }), undefined, signal).finally(refresh);
-    toast(`Signed in to ${to.name}.`);
+    await request("GET /integrations/{name}/login", { name, state }, signal).finally(refresh);
+    toast(`Signed in to ${name}.`);
   };
   const signOut = async () => {
-    await change("POST", `${path}/logout`);
-    toast(`Signed out of ${to.name}.`);
+    await change("POST /integrations/{name}/logout", { name });
+    toast(`Signed out of ${name}.`);
   };
 
   return (
@@ -52,7 +52,7 @@ export function SignIn({ to }: { to: Integration }) {
         </div>
       </Setting>
       {login.busy && page && (
-        <Form onSubmit={() => relay.run(() => change("POST", "/oauth/callback", { url: address.trim() }))}>
+        <Form onSubmit={() => relay.run(() => change("POST /oauth/callback", { body: { url: address.trim() } }))}>
           <p>
             Waiting for you to sign in. If no tab opened,{" "}
             <a href={page} target="_blank" rel="noopener noreferrer">

@@ -1,10 +1,17 @@
 import { change } from "../../lib/api";
+import type { Integration, IntegrationChange } from "../../lib/api.gen";
 import { number } from "../../lib/format";
-import type { Integration } from "../../lib/types";
 import { Badge } from "../../parts/text";
 
-export const configure = (of: Integration, changes: Partial<Integration>) =>
-  change("PATCH", `/integrations/${of.name}`, changes);
+export const typeNames: Record<Integration["type"], string> = {
+  stdio: "Local MCP",
+  mcp: "Remote MCP",
+  openapi: "OpenAPI",
+  graphql: "GraphQL",
+};
+
+export const configure = ({ name }: Integration, body: IntegrationChange) =>
+  change("PATCH /integrations/{name}", { name, body });
 
 export function State({ of }: { of: Integration }) {
   if (!of.enabled) return <Badge>Disabled</Badge>;

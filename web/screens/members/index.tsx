@@ -1,4 +1,5 @@
 import { change } from "../../lib/api";
+import type { User } from "../../lib/api.gen";
 import { LIVE, useAction, useFields, useQuery } from "../../lib/hooks";
 import { useTeam } from "../../lib/standing";
 import { confirm } from "../../parts/confirm";
@@ -8,29 +9,27 @@ import { Problem } from "../../parts/text";
 import { attempt } from "../../parts/toasts";
 import { Tokens } from "./tokens";
 
-interface User {
-  name: string;
-  role: string;
-}
-
 const roles: Options = [
   ["member", "Member"],
   ["admin", "Admin"],
 ];
 
-const pathOf = (name: string) => `/users/${encodeURIComponent(name)}`;
+/** The role comes from a choice of `roles`. */
+const setRole = (user: string, role: string) =>
+  change("PUT /users/{user}", { user, body: { role: role as User["role"] } });
 
 async function remove(name: string) {
   const text = "Their tokens stop working at once, and their sign-ins are deleted.";
-  if (await confirm({ title: `Remove ${name}?`, text, verb: "Remove" })) await change("DELETE", pathOf(name));
+  if (await confirm({ title: `Remove ${name}?`, text, verb: "Remove" }))
+    await change("DELETE /users/{user}", { user: name });
 }
 
 export function Members() {
-  const { data: users = [], error } = useQuery<User[]>("/users", LIVE);
+  const { data: users = [], error } = useQuery("GET /users", {}, LIVE);
   const { values, bind, set } = useFields({ name: "", role: "member" });
   const action = useAction();
   const add = async () => {
-    await change("PUT", pathOf(values.name.trim()), { role: values.role });
+    await setRole(values.name.trim(), values.role);
     set({ name: "" });
   };
   return (
@@ -46,7 +45,7 @@ export function Members() {
                   bare
                   options={roles}
                   value={role}
-                  onValue={(role) => attempt(() => change("PUT", pathOf(name), { role }))}
+                  onValue={(role) => attempt(() => setRole(name, role))}
                 />
                 <button
                   type="button"

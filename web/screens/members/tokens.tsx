@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import { change } from "../../lib/api";
+import type { NewToken, UserToken } from "../../lib/api.gen";
 import { number } from "../../lib/format";
 import { LIVE, useAction, useFields, useQuery } from "../../lib/hooks";
 import { confirm } from "../../parts/confirm";
@@ -8,20 +9,9 @@ import { Card } from "../../parts/layout";
 import { Block, Problem } from "../../parts/text";
 import { attempt } from "../../parts/toasts";
 
-interface Token {
-  id: string;
-  user: string;
-  label?: string;
-  expires?: string;
-  readOnly?: boolean;
-  integrations?: string[];
-  rateLimit?: number;
-  dailyBudget?: number;
-}
-
 const DAY = 24 * 60 * 60 * 1000;
 
-const terms = (token: Token) =>
+const terms = (token: UserToken) =>
   [
     token.id,
     token.expires
@@ -41,14 +31,14 @@ function whole(text: string, what: string): number {
   return Number(digits);
 }
 
-async function revoke({ id, user }: Token) {
+async function revoke({ id, user }: UserToken) {
   const text = "It stops working on every replica, and its calls in flight end.";
   if (await confirm({ title: `Revoke this token of ${user}?`, text, verb: "Revoke" }))
-    await change("DELETE", `/tokens/${id}`);
+    await change("DELETE /tokens/{id}", { id });
 }
 
 export function Tokens({ users }: { users: string[] }) {
-  const { data: tokens = [], error } = useQuery<Token[]>("/tokens", LIVE);
+  const { data: tokens = [], error } = useQuery("GET /tokens", {}, LIVE);
   const { values, bind } = useFields({
     user: "",
     label: "",
@@ -58,21 +48,21 @@ export function Tokens({ users }: { users: string[] }) {
     budget: "",
     readOnly: false,
   });
-  const [made, setMade] = useState<Token & { token: string }>();
+  const [made, setMade] = useState<NewToken>();
   const action = useAction();
   const user = users.includes(values.user) ? values.user : (users[0] ?? "");
   const create = async () => {
     const days = whole(values.days, "The days");
-    const asked = {
+    const body = {
       user,
       label: values.label.trim(),
-      expires: days ? new Date(Date.now() + days * DAY) : undefined,
+      expires: days ? new Date(Date.now() + days * DAY).toISOString() : undefined,
       readOnly: values.readOnly,
       integrations: values.integrations.split(/[\s,]+/).filter(Boolean),
       rateLimit: whole(values.rate, "Calls a minute"),
       dailyBudget: whole(values.budget, "Calls a day"),
     };
-    setMade(await change("POST", "/tokens", asked));
+    setMade(await change("POST /tokens", { body }));
   };
   return (
     <Card title="Tokens">

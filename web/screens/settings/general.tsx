@@ -1,31 +1,16 @@
 import { useState } from "preact/hooks";
 import { change } from "../../lib/api";
+import type { Model } from "../../lib/api.gen";
 import { LIVE, useAction, useFields, useQuery } from "../../lib/hooks";
 import { useTeam } from "../../lib/standing";
-import type { Secret } from "../../lib/types";
 import { confirm } from "../../parts/confirm";
 import { Form, Input, Select, Setting, Submit, SwitchSetting } from "../../parts/controls";
 import { Card } from "../../parts/layout";
 import { Problem } from "../../parts/text";
 import { attempt, toast } from "../../parts/toasts";
 
-interface Model {
-  url: string;
-  name: string;
-  secret: string;
-}
-
-interface Values {
-  tools: string;
-  privateNetwork: boolean;
-  outputLimit: number;
-  auditPayloads: boolean;
-  model: Model;
-  embeddings: Model;
-}
-
 /** Settings are named and written as on the command line. */
-const set = (values: Record<string, string>) => change("PATCH", "/settings", values);
+const set = (body: Record<string, string>) => change("PATCH /settings", { body });
 
 const modes = {
   execute: "One tool that runs code. The context stays small, however many tools there are.",
@@ -34,7 +19,7 @@ const modes = {
 };
 
 export function General() {
-  const { data: values, error } = useQuery<Values>("/settings", LIVE);
+  const { data: values, error } = useQuery("GET /settings", {}, LIVE);
   const team = useTeam();
   if (!values) return <Problem error={error} />;
   const allowPrivate = async (on: boolean) => {
@@ -110,7 +95,7 @@ function OutputLimit({ limit }: { limit: number }) {
 }
 
 export function Models() {
-  const { data: values, error } = useQuery<Values>("/settings");
+  const { data: values, error } = useQuery("GET /settings", {});
   if (!values) return <Problem error={error} />;
   return (
     <>
@@ -132,7 +117,7 @@ export function Models() {
 
 function ModelForm({ title, about, model, names }: { title: string; about: string; model: Model; names: Model }) {
   const { values, bind } = useFields(model);
-  const secrets = useQuery<Secret[]>("/secrets").data ?? [];
+  const secrets = useQuery("GET /secrets", {}).data ?? [];
   const action = useAction();
   const save = async () => {
     await set({ [names.url]: values.url.trim(), [names.name]: values.name.trim(), [names.secret]: values.secret });

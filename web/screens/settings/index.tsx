@@ -4,7 +4,6 @@ import { href, useRoute } from "../../lib/router";
 import { useShared } from "../../lib/shared";
 import { useTeam } from "../../lib/standing";
 import { theme } from "../../lib/theme";
-import type { Status } from "../../lib/types";
 import { confirm } from "../../parts/confirm";
 import { Select, Setting } from "../../parts/controls";
 import { Card, Facts, Page, Tabs } from "../../parts/layout";
@@ -96,7 +95,7 @@ function Tokens() {
       </Setting>
       <Setting label="Call-only token" hint="Agents use it over HTTP. It can find and call tools, and change nothing.">
         {rotate("call-only", "Agents that use HTTP stop working until they get the new snippet from Connect.", () =>
-          change("POST", "/token/rotate?role=call-only"),
+          change("POST /token/rotate", { role: "call-only" }),
         )}
       </Setting>
     </Card>
@@ -104,7 +103,7 @@ function Tokens() {
 }
 
 function Daemon() {
-  const status = useQuery<Status>("/status", LIVE).data;
+  const status = useQuery("GET /status", {}, LIVE).data;
   return (
     <>
       <Card title="Daemon">

@@ -1,29 +1,27 @@
-import { change, withQuery } from "../../lib/api";
+import { change } from "../../lib/api";
+import type { Secret } from "../../lib/api.gen";
 import { LIVE, useAction, useFields, useQuery } from "../../lib/hooks";
-import type { Secret } from "../../lib/types";
 import { confirm } from "../../parts/confirm";
 import { Form, Input, type Options, Select, Submit } from "../../parts/controls";
 import { Card } from "../../parts/layout";
 import { Problem } from "../../parts/text";
 import { attempt, toast } from "../../parts/toasts";
 
-const pathOf = (name: string) => `/secrets/${encodeURIComponent(name)}`;
-
 async function remove({ name, usedBy }: Secret) {
   const force = usedBy.length > 0;
   const text = force ? `It is used by ${usedBy.join(", ")}, which will stop working.` : "Its value cannot be got back.";
   if (await confirm({ title: `Delete ${name}?`, text, verb: "Delete" })) {
-    await change("DELETE", withQuery(pathOf(name), { force }));
+    await change("DELETE /secrets/{secret}", { secret: name, force });
   }
 }
 
 export function Secrets() {
-  const { data: secrets = [], error } = useQuery<Secret[]>("/secrets", LIVE);
+  const { data: secrets = [], error } = useQuery("GET /secrets", {}, LIVE);
   const { values, bind, set } = useFields({ name: "", value: "" });
   const action = useAction();
   const name = values.name.trim();
   const store = async () => {
-    await change("PUT", pathOf(name), { value: values.value });
+    await change("PUT /secrets/{secret}", { secret: name, body: { value: values.value } });
     set({ name: "", value: "" });
     toast(`Stored ${name}.`);
   };
@@ -68,16 +66,14 @@ export function Secrets() {
 
 function Sharing({ of }: { of: Secret }) {
   const shared = of.sharedWith?.join(", ") ?? "";
-  const admins = useQuery<{ name: string; role: string }[]>("/users").data?.filter(
-    ({ name, role }) => role === "admin" && name !== of.owner,
-  );
+  const admins = useQuery("GET /users", {}).data?.filter(({ name, role }) => role === "admin" && name !== of.owner);
   const options: Options = [
     ["", "Not shared"],
     ["*", "Shared with all admins"],
   ];
   for (const { name } of admins ?? []) options.push([name, `Shared with ${name}`]);
   const share = (names: string) =>
-    change("PUT", `${pathOf(of.name)}/sharing`, { with: names ? names.split(", ") : [] });
+    change("PUT /secrets/{secret}/sharing", { secret: of.name, body: { with: names ? names.split(", ") : [] } });
   return (
     <Select
       label={`Sharing of ${of.name}`}

@@ -1,10 +1,10 @@
 import { useEffect, useRef } from "preact/hooks";
-import { change, withQuery } from "../../lib/api";
+import { change } from "../../lib/api";
+import type { Integration, ToolStatus } from "../../lib/api.gen";
 import { count, number } from "../../lib/format";
 import { LIVE, useQuery } from "../../lib/hooks";
 import { go, here, href, setParams, useRoute } from "../../lib/router";
 import { useIsAdmin } from "../../lib/standing";
-import type { Effect, Integration, Tool, ToolPage } from "../../lib/types";
 import { confirm } from "../../parts/confirm";
 import { Input, Select, Switch } from "../../parts/controls";
 import { Empty } from "../../parts/layout";
@@ -20,8 +20,7 @@ export function Browser({ integrations }: { integrations?: Integration[] }) {
   const { q, integration, access, enabled, rule, tool } = params;
   const filter = { q, integration, access, enabled, rule };
   const offset = Math.max(0, Number.parseInt(params.offset ?? "", 10) || 0);
-  const path = withQuery("/tools", { ...filter, offset, limit: PAGE, brief: true });
-  const { data: page, error, stale } = useQuery<ToolPage>(path, LIVE);
+  const { data: page, error, stale } = useQuery("GET /tools", { ...filter, offset, limit: PAGE, brief: true }, LIVE);
   const bind = (name: string) => ({
     bare: true,
     value: params[name] ?? "",
@@ -41,8 +40,8 @@ export function Browser({ integrations }: { integrations?: Integration[] }) {
       ? "This overrides rules and read-only for each of them, and approves those that wait for review."
       : "Each is switched off. To hide tools that appear later too, write a rule.";
     if (!(await confirm({ title: `${verb} ${count(total, "tool")}?`, text, verb }))) return;
-    const route = withQuery(exposed ? "/policy/unblock-matching" : "/policy/block-matching", filter);
-    const effect = await change<Effect>("POST", route, { total });
+    const route = exposed ? "POST /policy/unblock-matching" : "POST /policy/block-matching";
+    const effect = await change(route, { ...filter, body: { total } });
     toast(exposed ? `Exposed ${number(effect.exposed)} of ${count(total, "tool")}.` : `Hid ${count(total, "tool")}.`);
   };
 
@@ -145,7 +144,7 @@ function useKeys(search: { current: HTMLElement | null }) {
   }, []);
 }
 
-const Row = ({ tool, open }: { tool: Tool; open: boolean }) => (
+const Row = ({ tool, open }: { tool: ToolStatus; open: boolean }) => (
   <li class={tool.enabled ? "" : "off"}>
     <a href={here({ tool: tool.path })} aria-current={open || undefined}>
       <span class="path">{tool.path}</span>

@@ -2,7 +2,6 @@ import { number } from "../../lib/format";
 import { LIVE, useQuery } from "../../lib/hooks";
 import { href, useRoute } from "../../lib/router";
 import { useIsAdmin } from "../../lib/standing";
-import type { Integration } from "../../lib/types";
 import { Page, Tabs } from "../../parts/layout";
 import { Badge } from "../../parts/text";
 import { Browser } from "./browser";
@@ -13,7 +12,7 @@ export function Tools() {
   const isAdmin = useIsAdmin();
   const asked = useRoute().parts[1];
   const tab = isAdmin ? asked : "";
-  const integrations = useQuery<Integration[]>("/integrations", LIVE).data;
+  const integrations = useQuery("GET /integrations", {}, LIVE).data;
   const waiting = integrations?.reduce((sum, each) => sum + each.waiting, 0) ?? 0;
   const review = <>Review {waiting > 0 && <Badge tone="warn">{number(waiting)}</Badge>}</>;
   return (

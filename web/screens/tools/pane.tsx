@@ -1,27 +1,18 @@
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
-import { requestExact } from "../../lib/api";
 import { useQuery } from "../../lib/hooks";
 import { indent } from "../../lib/json";
 import { href, setParams } from "../../lib/router";
-import type { Tool } from "../../lib/types";
 import { Switch } from "../../parts/controls";
 import { Icon } from "../../parts/icon";
 import { Badge, Block, Notice, Problem } from "../../parts/text";
 import { expose } from "./policy";
 import { Run } from "./run";
 
-interface Detail extends Tool {
-  reason?: string;
-  signature: string;
-  inputSchema?: unknown;
-  outputSchema?: unknown;
-}
-
 const accessNames = { read: "Reads", write: "Writes", unknown: "Access not declared" };
 
 /** One tool, beside the list. Its schemas are read only now. */
 export function Pane({ path }: { path: string }) {
-  const { data: tool, error } = useQuery<Detail>(`/catalog/${encodeURIComponent(path)}`, 0, requestExact);
+  const { data: tool, error } = useQuery("GET /catalog/{path}", { path }, { exact: true });
   const pane = useRef<HTMLElement>(null);
   useLayoutEffect(() => pane.current?.focus({ preventScroll: true }), []);
   useEffect(() => pane.current?.scrollIntoView({ block: "nearest" }), []);

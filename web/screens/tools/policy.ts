@@ -1,9 +1,8 @@
 import { change } from "../../lib/api";
-import type { Effect } from "../../lib/types";
 import { toast } from "../../parts/toasts";
 
 /** Switches a tool, and says so if something stronger still hides it. */
 export async function expose(path: string, exposed: boolean) {
-  const [effect] = await change<Effect[]>("POST", exposed ? "/policy/unblock" : "/policy/block", { refs: [path] });
+  const [effect] = await change(exposed ? "POST /policy/unblock" : "POST /policy/block", { body: { refs: [path] } });
   if (exposed && !effect?.exposed) toast(`${path} stays hidden while its integration is disabled, or excludes it.`);
 }

@@ -1,18 +1,12 @@
 import { useState } from "preact/hooks";
 import { change } from "../../lib/api";
+import type { HeldTool, Integration } from "../../lib/api.gen";
 import { count } from "../../lib/format";
 import { useQuery } from "../../lib/hooks";
-import type { Integration } from "../../lib/types";
 import { Card, Empty } from "../../parts/layout";
 import { Badge, Block, Problem } from "../../parts/text";
 import { attempt } from "../../parts/toasts";
 import { expose } from "./policy";
-
-interface Waiting {
-  path: string;
-  held: "new" | "changed";
-  difference: string;
-}
 
 const PAGE = 20;
 
@@ -29,18 +23,19 @@ export function Review({ integrations }: { integrations: Integration[] }) {
 }
 
 function Queue({ of }: { of: Integration }) {
+  const { name, waiting } = of;
   // It is not polled, so that a difference does not change under its reader.
-  const { data: tools = [], error } = useQuery<Waiting[]>(`/integrations/${of.name}/review?waiting=${of.waiting}`);
+  const { data: tools = [], error } = useQuery("GET /integrations/{name}/review", { name }, { version: waiting });
   const [length, setLength] = useState(PAGE);
-  const approve = (some: Waiting[]) =>
-    attempt(() => change("POST", `/integrations/${of.name}/approve`, { refs: some.map(({ path }) => path) }));
+  const approve = (some: HeldTool[]) =>
+    attempt(() => change("POST /integrations/{name}/approve", { name, body: { refs: some.map(({ path }) => path) } }));
   const all = tools.length > 1 && (
     <button type="button" class="small" onClick={() => approve(tools)}>
       Approve {count(tools.length, "tool")}
     </button>
   );
   return (
-    <Card title={of.name} actions={all}>
+    <Card title={name} actions={all}>
       <Problem error={error} />
       {tools.slice(0, length).map((tool) => (
         <article key={tool.path} class="stack waiting" aria-label={tool.path}>
@@ -77,7 +72,7 @@ const revealed = (text: string) =>
     (unseen) => `‹U+${unseen.codePointAt(0)?.toString(16).toUpperCase()}›`,
   );
 
-function Difference({ of }: { of: Waiting }) {
+function Difference({ of }: { of: HeldTool }) {
   const lines = revealed(of.difference).trimEnd().split("\n").slice(2);
   return (
     <Block label={`Difference in ${of.path}`} text={of.difference}>

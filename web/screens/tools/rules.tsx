@@ -1,16 +1,15 @@
 import { useState } from "preact/hooks";
-import { change, withQuery } from "../../lib/api";
+import { change } from "../../lib/api";
 import { count, number } from "../../lib/format";
 import { useAction, useQuery } from "../../lib/hooks";
 import { href } from "../../lib/router";
-import type { Effect, ToolPage } from "../../lib/types";
 import { Form, Input, Submit } from "../../parts/controls";
 import { Card, Empty } from "../../parts/layout";
 import { Problem } from "../../parts/text";
 import { attempt } from "../../parts/toasts";
 
 export function Rules() {
-  const { data: rules, error } = useQuery<Effect[]>("/policy/rules");
+  const { data: rules, error } = useQuery("GET /policy/rules", {});
   return (
     <>
       <NewRule />
@@ -41,7 +40,7 @@ export function Rules() {
                     type="button"
                     class="small"
                     aria-label={`Remove ${ref}`}
-                    onClick={() => attempt(() => change("POST", "/policy/unblock", { refs: [ref] }))}
+                    onClick={() => attempt(() => change("POST /policy/unblock", { body: { refs: [ref] } }))}
                   >
                     Remove
                   </button>
@@ -59,10 +58,10 @@ function NewRule() {
   const [text, setText] = useState("");
   const action = useAction();
   const rule = text.trim();
-  const matches = useQuery<ToolPage>(rule && withQuery("/tools", { rule, limit: 5, brief: true })).data;
+  const matches = useQuery("GET /tools", rule ? { rule, limit: 5, brief: true } : undefined).data;
   const add = async () => {
     if (!/[*?]/.test(rule)) throw new Error("A rule needs a `*` or a `?`. To hide one tool, use its switch.");
-    await change("POST", "/policy/block", { refs: [rule] });
+    await change("POST /policy/block", { body: { refs: [rule] } });
     setText("");
   };
   return (

@@ -1,9 +1,9 @@
 import { useMemo, useState } from "preact/hooks";
 import { requestExact } from "../../lib/api";
+import type { ToolResult } from "../../lib/api.gen";
 import { duration } from "../../lib/format";
 import { useAction } from "../../lib/hooks";
 import { href } from "../../lib/router";
-import type { Result } from "../../lib/types";
 import { Area, Form, Select, Submit } from "../../parts/controls";
 import { ResultView } from "../../parts/result";
 import { Badge, Problem } from "../../parts/text";
@@ -14,7 +14,7 @@ export function Run({ path, schema }: { path: string; schema: unknown }) {
   const [texts, setTexts] = useState<Texts>(new Map());
   /** It is undefined while the form is in use. */
   const [json, setJSON] = useState(parameters.length ? undefined : "{}");
-  const [ran, setRan] = useState<{ result: Result; ms: number }>();
+  const [ran, setRan] = useState<{ result: ToolResult; ms: number }>();
   const action = useAction();
 
   const run = async (signal: AbortSignal) => {
@@ -23,7 +23,7 @@ export function Run({ path, schema }: { path: string; schema: unknown }) {
     setRan(undefined);
     const began = performance.now();
     const body = `{"tool":${JSON.stringify(path)},"full":true,"arguments":${given}}`;
-    const { result } = await requestExact<{ result: Result }>("POST", "/call", body, signal);
+    const { result } = await requestExact("POST /call", { body }, signal);
     setRan({ result, ms: performance.now() - began });
   };
   const flip = async () => {
