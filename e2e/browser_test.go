@@ -37,6 +37,12 @@ func TestUIControlsTools(t *testing.T) {
 	u.browse("tools")
 }
 
+func TestUIApprovesOnlyWhatItShowed(t *testing.T) {
+	u := newUser(t)
+	u.addFixture("shop", "--hide-new-tools", "--", u.offer("shop"))
+	u.browse("review", filepath.Join(u.dir, "shop.tools"))
+}
+
 func TestUIPlaygroundAndActivity(t *testing.T) {
 	u := newUser(t)
 	u.addRealServers()

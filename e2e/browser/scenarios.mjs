@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
 
 export async function newcomer({ page, base, toolwell, see, fill, press, confirm, switched, refused, inspect }) {
   await page.goto(base);
@@ -110,6 +111,47 @@ export async function tools({ page, toolwell, open, see, fill, choose, press, co
   await fill("Arguments as JSON", '{"id": 9007199254740993}');
   await press("Run");
   await page.getByRole("region", { name: "Result" }).getByText("9007199254740993").waitFor();
+}
+
+export async function review({ page, toolwell, open, see, press, refused }, toolsFile) {
+  /** Gives each tool a description. The number of held tools stays the same, so the screen does not read them again. */
+  const offer = (descriptions) => {
+    const inputSchema = { type: "object" };
+    const tools = Object.entries(descriptions).map(([name, description]) => ({ name, description, inputSchema }));
+    writeFileSync(toolsFile, JSON.stringify(tools));
+    toolwell("sync");
+  };
+  const held = () => toolwell("policy", "shop").waiting.map(({ tool }) => tool);
+  const approveOne = () =>
+    page.getByRole("article", { name: "shop_a" }).getByRole("button", { name: "Approve" }).click();
+
+  offer({ a: "First a.", b: "First b.", c: "First c." });
+  await open("/tools/review");
+  await see("First a.");
+
+  offer({ a: "Second a.", b: "First b.", c: "First c." });
+  await refused(async () => {
+    await approveOne();
+    await see("shop_a is new or has changed since it was shown");
+  });
+  await see("Second a.");
+  assert.deepEqual(held(), ["a", "b", "c"]);
+  await approveOne();
+  await see("Review 2");
+  await page.reload(); // so that no read of the review is still on its way
+  await see("Approve 2 tools");
+  assert.deepEqual(held(), ["b", "c"]);
+
+  offer({ a: "Second a.", b: "First b.", c: "Second c." });
+  await refused(async () => {
+    await press("Approve 2 tools");
+    await see("shop_c is new or has changed since it was shown");
+  });
+  await see("Second c.");
+  assert.deepEqual(held(), ["b", "c"]);
+  await press("Approve 2 tools");
+  await see("Nothing waits for review");
+  assert.deepEqual(held(), []);
 }
 
 export async function activity({ page, toolwell, open, see, fill, choose, press, inspect }) {

@@ -24,11 +24,14 @@ export function Review({ integrations }: { integrations: Integration[] }) {
 
 function Queue({ of }: { of: Integration }) {
   const { name, waiting } = of;
-  // It is not polled, so that a difference does not change under its reader.
+  // The review is not polled, so that a diff does not change while the user reads it.
   const { data: tools = [], error } = useQuery("GET /integrations/{name}/review", { name }, { version: waiting });
   const [length, setLength] = useState(PAGE);
-  const approve = (some: HeldTool[]) =>
-    attempt(() => change("POST /integrations/{name}/approve", { name, body: { refs: some.map(({ path }) => path) } }));
+  // If a definition has changed since it was read, its digest is refused, and `change` reads the new review.
+  const approve = (shown: HeldTool[]) => {
+    const body = { refs: shown.map(({ path }) => path), digests: shown.map(({ digest }) => digest) };
+    return attempt(() => change("POST /integrations/{name}/approve", { name, body }));
+  };
   const all = tools.length > 1 && (
     <button type="button" class="small" onClick={() => approve(tools)}>
       Approve {count(tools.length, "tool")}
