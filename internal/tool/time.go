@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -21,4 +22,25 @@ func ParseTime(text string, direction int) (time.Time, error) {
 		}
 	}
 	return time.Time{}, Errorf(Invalid, "%.40q is not a time: write 90m, 24h, 7d, 2026-01-31 or 2026-01-31T09:00:00Z", text)
+}
+
+// Duration is written as text, such as "1m30s".
+type Duration time.Duration
+
+func (d Duration) String() string { return time.Duration(d).String() }
+
+// MarshalText implements encoding.TextMarshaler.
+func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText reads a duration with units, or a bare number of seconds.
+func (d *Duration) UnmarshalText(text []byte) error {
+	parsed, err := time.ParseDuration(string(text))
+	if err != nil && strings.Trim(string(text), "0123456789.") == "" {
+		parsed, err = time.ParseDuration(string(text) + "s")
+	}
+	if err != nil || parsed < 0 {
+		return fmt.Errorf("%q is not a duration: write seconds, or a number with a unit such as 90s or 10m", text)
+	}
+	*d = Duration(parsed)
+	return nil
 }

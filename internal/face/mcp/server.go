@@ -4,7 +4,6 @@ package mcp
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +14,6 @@ import (
 	"github.com/toolwell/toolwell/internal/service/gateway"
 	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/tool"
-	"github.com/toolwell/toolwell/internal/version"
 )
 
 // Server serves one workspace to any number of agents.
@@ -198,69 +196,4 @@ func forLegacy(result rawjson.Object) rawjson.Object {
 		return result.With("structuredContent", rawjson.Object{{Name: "result", Value: structured}}.Value())
 	}
 	return result
-}
-
-func (r *request) serverInfo() rawjson.Value {
-	if info := r.gateway.Finder.ServerInfo(r.caller); info.Kind() == '{' {
-		return info
-	}
-	return mcpwire.Implementation("toolwell", version.Number)
-}
-
-// introduce gives what "server/discover" and "initialize" have in common.
-func (r *request) introduce(ctx context.Context) (rawjson.Object, error) {
-	capabilities, instructions := `{"tools":{"listChanged":true},"logging":{}}`, ""
-	switch {
-	case r.caller.Only != "":
-		offer, err := r.gateway.Finder.Offer(ctx, r.caller, 0)
-		if err != nil {
-			return nil, err
-		}
-		capabilities, instructions = string(ownCapabilities(&offer)), offer.Instructions
-	case r.mode == tool.ModeAll:
-		capabilities = `{"tools":{"listChanged":true},"logging":{},"prompts":{"listChanged":true},` +
-			`"resources":{"listChanged":true,"subscribe":true},"completions":{}}`
-		for _, in := range r.gateway.Finder.Integrations(r.caller) {
-			if in.Instructions != "" {
-				instructions += fmt.Sprintf("# %s\n\n%s\n\n", in.Name, strings.TrimSpace(in.Instructions))
-			}
-		}
-	}
-	hello := rawjson.Object{{Name: "capabilities", Value: rawjson.Value(capabilities)}}
-	if r.modern {
-		hello = hello.With("supportedVersions", rawjson.Marshal(mcpwire.Revisions))
-	}
-	if instructions != "" {
-		hello = hello.With("instructions", rawjson.String(instructions))
-	}
-	return hello, nil
-}
-
-// ownCapabilities keeps those of a server's capabilities whose methods are relayed. Its lists can
-// change whatever it says, since the user can sync or disable it.
-func ownCapabilities(offer *tool.Listing) rawjson.Value {
-	declared := rawjson.Members(offer.Capabilities)
-	kept := rawjson.Object{{Name: "tools", Value: declared.Object("tools").With("listChanged", rawjson.True).Value()}}
-	for _, capability := range declared {
-		switch capability.Name {
-		case "prompts", "resources":
-			kept = kept.With(capability.Name, rawjson.Members(capability.Value).With("listChanged", rawjson.True).Value())
-		case "logging", "completions":
-			kept = append(kept, capability)
-		}
-	}
-	return kept.Value()
-}
-
-func (r *request) initialize(ctx context.Context) (rawjson.Object, error) {
-	hello, err := r.introduce(ctx)
-	if err != nil {
-		return nil, err
-	}
-	revision := r.params.Text("protocolVersion")
-	if !mcpwire.IsLegacy(revision) {
-		revision = mcpwire.LatestLegacy
-	}
-	r.session.open(client{info: r.params.Get("clientInfo"), capabilities: r.params.Object("capabilities")}, hello.Object("capabilities"))
-	return slices.Concat(rawjson.Object{{Name: "protocolVersion", Value: rawjson.String(revision)}}, hello).With("serverInfo", r.serverInfo()), nil
 }

@@ -3,105 +3,12 @@ package mcp
 import (
 	"context"
 	"slices"
-	"strconv"
 
 	"github.com/toolwell/toolwell/internal/face/code"
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
-	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/service/gateway"
 	"github.com/toolwell/toolwell/internal/tool"
 )
-
-// pageSize keeps a page of a list well within what clients accept as one message.
-const pageSize = 4 << 20
-
-func (r *request) list(ctx context.Context) (rawjson.Object, error) {
-	if err := r.caller.Check(); err != nil {
-		return nil, err
-	}
-	kind, field := tool.ResourceList, "resources"
-	switch r.method {
-	case mcpwire.ListTools:
-		kind, field = tool.ToolList, "tools"
-	case mcpwire.ListPrompts:
-		kind, field = tool.PromptList, "prompts"
-	case mcpwire.ListTemplates:
-		field = "resourceTemplates"
-	}
-	var offer tool.Listing
-	if r.mode == tool.ModeAll {
-		var err error
-		if offer, err = r.gateway.Finder.Offer(ctx, r.caller, kind); err != nil && tool.AsError(err).Code != tool.Denied {
-			return nil, err
-		}
-	} else {
-		offer.Tools.Items = r.ownTools(r.mode, r.caller)
-	}
-	if r.mode == tool.ModeExecute {
-		r.snippets.Engine.Warm()
-	}
-	list := map[string]tool.List{"tools": offer.Tools, "prompts": offer.Prompts, "resources": offer.Resources, "resourceTemplates": offer.Templates}[field]
-
-	start := 0
-	if cursor := r.params.Text("cursor"); cursor != "" {
-		var err error
-		if start, err = strconv.Atoi(cursor); err != nil || start < 0 {
-			return nil, rpcError(mcpwire.CodeInvalidParams, "the cursor is not one that Toolwell gave out; list from the start")
-		}
-	}
-	var page []rawjson.Value
-	size := 0
-	for _, item := range list.Items[min(start, len(list.Items)):] {
-		if size += len(item); size > pageSize && page != nil {
-			break
-		}
-		if kind == tool.ToolList && !r.modern {
-			item = toolForLegacy(item)
-		}
-		page = append(page, item)
-	}
-	result := rawjson.Object{{Name: field, Value: rawjson.Array(page...)}}
-	if end := start + len(page); end < len(list.Items) {
-		result = result.With("nextCursor", rawjson.String(strconv.Itoa(end)))
-	}
-	if kind == tool.ToolList && r.mode != tool.ModeAll {
-		r.gateway.Listed(r.caller, size)
-	}
-	if r.modern {
-		result = result.With("ttlMs", rawjson.Marshal(list.TTLMs))
-		if list.Public {
-			result = result.With("cacheScope", rawjson.String("public"))
-		}
-	}
-	return result, nil
-}
-
-// toolForLegacy drops an output schema that is not an object's, which older revisions do not allow.
-func toolForLegacy(definition rawjson.Value) rawjson.Value {
-	fields := rawjson.Members(definition)
-	if schema := fields.Object("outputSchema"); schema != nil && schema.Text("type") != "object" {
-		return fields.Without("outputSchema").Value()
-	}
-	return definition
-}
-
-// ownTools returns what the modes other than "all" list.
-func (s *Server) ownTools(mode tool.Mode, caller *tool.Caller) []rawjson.Value {
-	tools := slices.Clone(discoverTools)
-	if mode != tool.ModeDiscover {
-		tools = []rawjson.Value{rawjson.Object{
-			{Name: "name", Value: rawjson.String("execute")},
-			{Name: "description", Value: rawjson.String(code.Guide(s.gateway.Finder.Integrations(caller)))},
-			{Name: "inputSchema", Value: code.InputSchema},
-		}.Value()}
-	}
-	for i, definition := range tools {
-		if caller.ReadOnly {
-			tools[i] = rawjson.Members(definition).With("annotations", rawjson.Value(`{"readOnlyHint":true}`)).Value()
-		}
-	}
-	return tools
-}
 
 func (r *request) callTool(ctx context.Context, agent tool.Agent) (tool.Result, error) {
 	name := r.params.Text("name")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/protocol/oauth"
+	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/state/workspace"
 	"github.com/toolwell/toolwell/internal/tool"
 )
@@ -120,4 +121,23 @@ func (a *Integrations) reserve(definition tool.Integration) (string, error) {
 
 func errTaken(name string) error {
 	return tool.Errorf(tool.Conflict, "there is already an integration named %s; choose another --name, or `toolwell remove %[1]s` first", name)
+}
+
+// checkOAuth tries the client of an integration that is about to be added, since a spec is listed without it.
+func (a base) checkOAuth(ctx context.Context, caller *tool.Caller, definition tool.Integration, listing *tool.Listing) error {
+	if definition.Endpoint.Auth.Scheme != tool.OAuth2 {
+		return nil
+	}
+	if listing != nil {
+		definition.Endpoint.Origins = listing.Origins
+	}
+	client, err := a.pool.OAuthClient(unsaved(definition), caller)
+	if err == nil {
+		err = client.Prepare(ctx)
+	}
+	return about(definition.Name, err)
+}
+
+func unsaved(definition tool.Integration) *catalog.Integration {
+	return catalog.NewIntegration(catalog.Parts{Integration: definition}, nil, nil, nil)
 }

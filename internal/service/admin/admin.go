@@ -90,3 +90,11 @@ func (b base) findTool(ref string) (*catalog.Tool, error) {
 	}
 	return nil, tool.NoSuch("tool", ref, search.Nearest(ref, slices.Values(paths), 3), "`toolwell tools` shows them all")
 }
+
+// about names the integration in an error.
+func about(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return tool.Errorf(tool.AsError(err).Code, "%s: %v", name, err)
+}

@@ -22,12 +22,6 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Manifests applies, exports and deletes resources.
-type Manifests struct {
-	base
-	integrations *Integrations
-}
-
 var errDryRun = tool.Errorf(tool.Conflict, "it was a dry run")
 
 // Apply makes the resources of some manifests what those say: all of them or none. It then lists

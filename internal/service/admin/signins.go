@@ -35,29 +35,6 @@ func (a base) signedIn(caller *tool.Caller, in *catalog.Integration) (bool, erro
 	return a.workspace.Accounts.SignedIn(in.Account(caller.Name))
 }
 
-// checkOAuth tries the client of an integration that is about to be added, since a spec is listed without it.
-func (a base) checkOAuth(ctx context.Context, caller *tool.Caller, definition tool.Integration, listing *tool.Listing) error {
-	if definition.Endpoint.Auth.Scheme != tool.OAuth2 {
-		return nil
-	}
-	if listing != nil {
-		definition.Endpoint.Origins = listing.Origins
-	}
-	client, err := a.pool.OAuthClient(unsaved(definition), caller)
-	if err == nil {
-		err = client.Prepare(ctx)
-	}
-	return about(definition.Name, err)
-}
-
-// about names the integration in an error.
-func about(name string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return tool.Errorf(tool.AsError(err).Code, "%s: %v", name, err)
-}
-
 // DiscoverProvider looks up the OAuth provider of an integration that is not added yet.
 func (a *SignIns) DiscoverProvider(ctx context.Context, caller *tool.Caller, definition tool.Integration) (oauth.Provider, error) {
 	if err := a.permit(caller, definition); err != nil {
@@ -169,8 +146,4 @@ func (a *SignIns) Logout(caller *tool.Caller, name string) (apitypes.Integration
 	}
 	a.pool.Reset(in.Account(caller.Name))
 	return a.integrations.Status(caller, name)
-}
-
-func unsaved(definition tool.Integration) *catalog.Integration {
-	return catalog.NewIntegration(catalog.Parts{Integration: definition}, nil, nil, nil)
 }

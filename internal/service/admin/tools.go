@@ -103,16 +103,3 @@ func (a *Policy) BlockMatching(ctx context.Context, caller *tool.Caller, filter 
 	}
 	return sum, err
 }
-
-// Effects counts the tools that rules match, whether or not they are the workspace's.
-func (a *Policy) Effects(rules []string) ([]apitypes.Effect, error) {
-	effects := make([]apitypes.Effect, len(rules))
-	for i, rule := range rules {
-		if err := policy.CheckRule(rule); err != nil {
-			return nil, err
-		}
-		effects[i].Ref = rule
-		countMatches(&effects[i], a.snapshot())
-	}
-	return effects, nil
-}

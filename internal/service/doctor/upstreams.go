@@ -1,4 +1,3 @@
-// Package doctor checks an install, and says how to fix what is wrong.
 package doctor
 
 import (
@@ -12,63 +11,14 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/format/config"
 	"github.com/toolwell/toolwell/internal/guard/egress"
 	"github.com/toolwell/toolwell/internal/guard/redact"
 	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/state/credential"
-	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/tool"
-	"github.com/toolwell/toolwell/internal/upstream/pool"
 )
-
-const examinedAtOnce = 4
-
-// Doctor examines the upstreams and models of one workspace.
-type Doctor struct {
-	Live *catalog.Live
-	Pool *pool.Pool
-	// KeyProbe is for [ExamineKey], which the user's own process runs.
-	KeyProbe apitypes.KeyProbe
-}
-
-// Examine reaches each integration and model, and calls no tool. configFile names the file that
-// the integrations come from, if they do.
-func (d Doctor) Examine(ctx context.Context, caller *tool.Caller, configFile string) []apitypes.Finding {
-	e := examination{Doctor: d, snapshot: d.Live.Load(), caller: caller, configFile: configFile}
-	integrations := e.snapshot.Integrations
-	found := make([][]apitypes.Finding, len(integrations)+1)
-	var group errgroup.Group
-	group.SetLimit(examinedAtOnce)
-	group.Go(func() error {
-		defer panics.Handle(func(err error) { found[len(integrations)] = crashed("model", "models", err) })
-		found[len(integrations)] = e.models(ctx)
-		return nil
-	})
-	for i, in := range integrations {
-		group.Go(func() error {
-			defer panics.Handle(func(err error) { found[i] = crashed("integration", in.Name, err) })
-			found[i] = e.integration(ctx, in)
-			return nil
-		})
-	}
-	_ = group.Wait() // failures are findings
-	return slices.Concat(found...)
-}
-
-func crashed(check, subject string, err error) []apitypes.Finding {
-	return []apitypes.Finding{apitypes.Finding{Check: check, Subject: subject}.Fail(err.Error(), "toolwell logs")}
-}
-
-type examination struct {
-	Doctor
-	snapshot   *catalog.Snapshot
-	caller     *tool.Caller
-	configFile string
-}
 
 func (e examination) integration(ctx context.Context, in *catalog.Integration) []apitypes.Finding {
 	f := apitypes.Finding{Check: "integration", Subject: in.Name}

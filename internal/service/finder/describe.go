@@ -3,9 +3,6 @@ package finder
 import (
 	"cmp"
 	"context"
-	"runtime"
-	"sync"
-	"weak"
 
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/format/settings"
@@ -13,7 +10,6 @@ import (
 	"github.com/toolwell/toolwell/internal/payload/signature"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/service/outputs"
-	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -79,41 +75,4 @@ func abridge(d *apitypes.ToolDescription, size int) {
 		text(&d.Fields, least)
 		schema(&d.InputSchema, 2*least)
 	}
-}
-
-func readSignature(path string, input, output, observed rawjson.Value) *signature.Signature {
-	if observed != nil {
-		output = observed
-	}
-	s := signature.Read(path, input, output)
-	s.Observed = observed != nil
-	return s
-}
-
-// Signature returns a tool in one line of TypeScript.
-func (f *Finder) Signature(t *catalog.Tool) string { return f.linesOf(t)[usualLine] }
-
-// written holds the last writing of each tool's signature for as long as the tool is in use, since
-// building the schemas of ten tools of an API takes many times as long as a search.
-var written sync.Map // a *writing for each weak.Pointer[catalog.Tool]
-
-type writing struct {
-	observed string
-	lines    signatureLines
-}
-
-func (f *Finder) linesOf(t *catalog.Tool) *signatureLines {
-	key, observed := weak.Make(t), f.observer.Shape(t.Path)
-	if last, ok := written.Load(key); ok && last.(*writing).observed == string(observed) {
-		return &last.(*writing).lines
-	}
-	w := &writing{observed: string(observed)}
-	s := readSignature(t.Path, t.InputSchema(), t.OutputSchema(), observed.Schema())
-	for i, room := range lineBytes {
-		w.lines[i] = s.Write(len(t.Path)+room.size, len(t.Path)+room.most)
-	}
-	if _, replaced := written.Swap(key, w); !replaced {
-		runtime.AddCleanup(t, written.Delete, any(key))
-	}
-	return &w.lines
 }

@@ -1,5 +1,3 @@
-// Package identity knows who may use a workspace: its users and their tokens, a personal install's
-// own tokens, and a company's identity provider. It turns a request's token into a principal.
 package identity
 
 import (
@@ -12,33 +10,8 @@ import (
 
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/state/workspace"
-	"github.com/toolwell/toolwell/internal/store"
 	"github.com/toolwell/toolwell/internal/tool"
 )
-
-// Directory holds the users and tokens of one workspace.
-type Directory struct {
-	workspace *workspace.Workspace
-	// store counts the calls of tokens that have limits.
-	store *store.Workspace
-}
-
-// Open returns a workspace's directory. On a personal install it makes the tokens that are missing.
-func Open(ctx context.Context, w *workspace.Workspace, stored *store.Workspace) (*Directory, error) {
-	d := &Directory{workspace: w, store: stored}
-	for _, role := range workspace.OwnRoles {
-		if w.Team || d.OwnToken(role) != "" {
-			continue
-		}
-		if _, err := d.RotateOwnToken(ctx, role); err != nil {
-			return nil, err
-		}
-	}
-	return d, nil
-}
-
-// Workspace returns the name of the directory's workspace.
-func (d *Directory) Workspace() string { return d.workspace.Name() }
 
 var validUser = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w][\w.@+|:'-]{0,127}$`) })
 

@@ -1,24 +1,26 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"iter"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/toolwell/toolwell/internal/format/manifest"
 	"github.com/toolwell/toolwell/internal/format/settings"
-	"github.com/toolwell/toolwell/internal/guard/policy"
 	"github.com/toolwell/toolwell/internal/protocol/llm"
-	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/search"
 	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/state/workspace"
 	"github.com/toolwell/toolwell/internal/tool"
 )
+
+// Manifests applies, exports and deletes resources.
+type Manifests struct {
+	base
+	integrations *Integrations
+}
 
 func resourceOf(parts catalog.Parts) manifest.Resource {
 	in := manifest.Integration{Integration: parts.Integration}
@@ -109,76 +111,6 @@ func (a *Manifests) Export(kind manifest.Kind) (documents []manifest.Document) {
 		}
 	}
 	return documents
-}
-
-// resourceStatus is what `describe` adds to a manifest. Only an integration has more than the first three.
-type resourceStatus struct {
-	Username string    `json:"username,omitempty"`
-	Created  time.Time `json:"created,omitzero"`
-	Modified time.Time `json:"modified,omitzero"`
-
-	ID               int       `json:"id,omitzero"`
-	ConnectionStatus string    `json:"connectionStatus,omitempty"`
-	ProtocolVersion  string    `json:"protocolVersion,omitempty"`
-	ServerName       string    `json:"serverName,omitempty"`
-	ServerVersion    string    `json:"serverVersion,omitempty"`
-	LastConnected    time.Time `json:"lastConnected,omitzero"`
-	LastError        string    `json:"lastError,omitempty"`
-	Tools            []string  `json:"tools,omitzero"`
-}
-
-func timeOf(millis int64) time.Time {
-	if millis == 0 {
-		return time.Time{}
-	}
-	return time.UnixMilli(millis).UTC()
-}
-
-// Describe returns a resource with its status. It starts nothing.
-func (a *Manifests) Describe(ctx context.Context, caller *tool.Caller, kind manifest.Kind, name string) (manifest.Document, error) {
-	s := a.workspace.State()
-	r, err := a.findResource(s, kind, name)
-	if err != nil {
-		return manifest.Document{}, err
-	}
-	var status resourceStatus
-	stamp := tool.Stamp{Added: a.workspace.Created().UnixMilli()}
-	switch {
-	case r.LLMClient != nil:
-		stamp = r.LLMClient.Stamp
-	case r.Provider != nil:
-		stamp = r.Provider.Stamp
-	case r.Integration != nil:
-		stamp = s.Integrations[r.Name].Stamp
-		status, err = a.connectionOf(ctx, caller, s.Integrations[r.Name])
-	}
-	status.Username, status.Created, status.Modified = stamp.Owner, timeOf(stamp.Added), timeOf(stamp.Modified)
-	document := r.Document()
-	document.Status = rawjson.Marshal(status)
-	return document, err
-}
-
-func (a *Manifests) connectionOf(ctx context.Context, caller *tool.Caller, in *catalog.Integration) (resourceStatus, error) {
-	contact, err := a.workspace.Contact(ctx, in.Name)
-	info := rawjson.Members(in.Offers().ServerInfo)
-	status := resourceStatus{
-		ID: in.ID, ConnectionStatus: "connected", ProtocolVersion: in.Offers().Protocol, ServerName: info.Text("name"), ServerVersion: info.Text("version"),
-		LastConnected: timeOf(contact.Connected), LastError: tool.Abridge(cmp.Or(a.statusOf(caller, in).Error, contact.Failure), workspace.MaxFailure), Tools: []string{},
-	}
-	switch {
-	case !in.Enabled:
-		status.ConnectionStatus = "disconnected"
-	case status.LastError != "":
-		status.ConnectionStatus = "error"
-	case in.Listing == nil:
-		status.ConnectionStatus = "unconfigured"
-	}
-	for _, t := range in.Tools {
-		if t.Verdict(policy.AnyAgent()).Exposed {
-			status.Tools = append(status.Tools, t.Name)
-		}
-	}
-	return status, err
 }
 
 // Delete deletes a resource, unless an LLMClient needs it.

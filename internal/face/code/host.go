@@ -1,0 +1,103 @@
+package code
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/toolwell/toolwell/internal/apitypes"
+	"github.com/toolwell/toolwell/internal/rawjson"
+	"github.com/toolwell/toolwell/internal/service/gateway"
+	"github.com/toolwell/toolwell/internal/tool"
+)
+
+// host is the global "tools" of one run.
+type host struct {
+	gateway  *gateway.Gateway
+	caller   *tool.Caller
+	agent    tool.Agent
+	media    gallery
+	progress progress
+	headers  lastHeaders
+
+	mu    sync.Mutex
+	calls []string // those that reached a tool, with how each ended
+}
+
+func (h *host) Call(ctx context.Context, path string, input rawjson.Value) (value, headers rawjson.Value, err error) {
+	agent := h.agent
+	if agent.Progress != nil {
+		agent.Progress = h.progress.part(h.agent.Progress)
+	}
+	outcome, err := h.gateway.Call(ctx, h.caller, gateway.Call{Tool: path, Params: gateway.Arguments(input), Agent: agent, Whole: true})
+	if err != nil {
+		if failure := tool.AsError(err); failure.Code == tool.Refused {
+			h.record(path, "failed")
+		} else if failure.Code == tool.Unavailable && !failure.NotRun {
+			h.record(path, "no answer, so it may have run")
+		}
+		return nil, nil, err
+	}
+	content, headers := outcome.Content(), outcome.Headers()
+	h.headers.note(path, outcome.Result)
+	if outcome.IsError() {
+		h.record(path, "failed")
+		return nil, headers, fmt.Errorf("%s: %s", path, content.Plain())
+	}
+	h.record(path, "ok")
+	return h.media.valueOf(outcome.Result, content), headers, nil
+}
+
+func (h *host) record(path, ending string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.calls = append(h.calls, path+" ("+ending+")")
+}
+
+// history tells an agent what it must not repeat.
+func (h *host) history() string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if len(h.calls) == 0 {
+		return ""
+	}
+	lines := []string{"\nCalls that had already run, in the order they ended:"}
+	for start := 0; start < len(h.calls); {
+		end := start + 1
+		for end < len(h.calls) && h.calls[end] == h.calls[start] {
+			end++
+		}
+		line := h.calls[start]
+		if end-start > 1 {
+			line = fmt.Sprintf("%s, %d times", line, end-start)
+		}
+		lines, start = append(lines, line), end
+	}
+	return strings.Join(lines, "\n- ")
+}
+
+func (h *host) Lookup(ctx context.Context, what string, input rawjson.Value) (rawjson.Value, error) {
+	var asked struct {
+		apitypes.SearchQuery
+		Path string `json:"path"`
+		Name string `json:"name"`
+	}
+	err := tool.Decode(input, &asked)
+	var answer any
+	switch {
+	case err != nil:
+	case what == "search":
+		answer = h.gateway.Finder.Search(ctx, h.caller, asked.SearchQuery)
+	case what == "describe.tool" && asked.Path != "":
+		answer, err = h.gateway.Finder.Describe(ctx, h.caller, asked.Path)
+	case what == "describe.integration" && asked.Name != "":
+		answer, err = h.gateway.Finder.DescribeIntegration(ctx, h.caller, asked.Name)
+	default:
+		err = tool.Errorf(tool.Invalid, "write tools.describe.tool({path}) or tools.describe.integration({name})")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return rawjson.Marshal(answer), nil
+}
