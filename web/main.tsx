@@ -4,7 +4,7 @@ import { reachable, token } from "./lib/api";
 import { LIVE, useQuery } from "./lib/hooks";
 import { href, useRoute } from "./lib/router";
 import { useShared } from "./lib/shared";
-import { Team } from "./lib/standing";
+import { Team } from "./lib/team";
 import { Confirmation } from "./parts/confirm";
 import { Icon } from "./parts/icon";
 import { Empty, Page } from "./parts/layout";

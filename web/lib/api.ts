@@ -3,7 +3,7 @@ import { parse } from "./json";
 import { Shared, stored } from "./shared";
 
 export const token = stored("sessionStorage", "token");
-/** Why the last token was given up. */
+/** Why the server rejected the last token. */
 export const rejection = new Shared("");
 export const reachable = new Shared(true);
 /** Goes up whenever what is on the screen may be out of date. */
@@ -49,7 +49,7 @@ export function resolve(route: Route, input: object): { method: string; url: str
 
 let rotation: Promise<unknown> = Promise.resolve();
 
-/** A body that is a string is JSON already. */
+/** Sends a request, and throws if it fails. A body that is a string is already JSON. */
 async function open(route: Route, input: object, signal?: AbortSignal): Promise<Response> {
   const { method, url, body } = resolve(route, input);
   await rotation;
@@ -75,7 +75,7 @@ async function open(route: Route, input: object, signal?: AbortSignal): Promise<
 
   const failure = await response.json().catch(() => ({ error: `Toolwell answered ${response.status}.` }));
   if (response.status === 401) {
-    // Not awaited, since this may be the rotation itself.
+    // Wait for any rotation, which may have replaced the token. Not awaited, since this request may be that rotation.
     rotation.then(() => {
       if (token.value !== used) return;
       rejection.set("That token is not valid. It may have been rotated.");
@@ -100,7 +100,7 @@ export async function requestExact<R extends Route>(
   return parse(await (await open(route, input, signal)).text()) as Reply<R>;
 }
 
-/** Changes something, and has the screen read again, since even a failure may leave a trace. */
+/** Makes a change, and then has every query read again, since even a failed change may have had an effect. */
 export const change = <R extends Route>(route: R, input: Input<R>) => request(route, input).finally(refresh);
 
 /** Gives each line of a reply as it arrives. */

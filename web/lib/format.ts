@@ -11,7 +11,7 @@ export function bytes(n: number): string {
 
 export const duration = (ms: number) => (ms < 1000 ? `${short(ms)} ms` : `${short(ms / 1000)} s`);
 
-/** Rounds down, so that nearly all is never called all. */
+/** Rounds down, so that 99.99% is never shown as 100%. */
 export const percent = (part: number, whole: number) => `${whole ? Math.floor((part / whole) * 1000) / 10 : 0}%`;
 
 export const capitalised = (text: string) => text.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase());

@@ -40,7 +40,7 @@ export function useQuery<R extends Route & `GET ${string}`>(
         const data = await (exact ? requestExact : request)(route, input, ending.signal);
         if (!ending.signal.aborted) setAnswer({ url, data });
       } catch (error) {
-        // The shell says when the daemon is away, and what was read stays in view.
+        // If the daemon is unreachable, the shell says so, and the last data stays in view.
         const away = !(error instanceof Failure) || error.code === "unreachable";
         if (!ending.signal.aborted && !away) setAnswer({ url, error: messageOf(error) });
       }
@@ -61,7 +61,7 @@ export function useQuery<R extends Route & `GET ${string}`>(
 export interface Action {
   busy: boolean;
   error: string;
-  /** Runs work, unless some is running. The signal ends on `cancel`, or when the component goes. */
+  /** Runs work, unless earlier work is still running. The signal aborts on `cancel`, or when the component unmounts. */
   run(work: (signal: AbortSignal) => Promise<unknown>): Promise<void>;
   cancel(): void;
 }

@@ -3,14 +3,14 @@ import { type Params, token, withQuery } from "./api";
 import { Shared, useShared } from "./shared";
 
 export interface Route {
-  /** The parts of the path: the screen, then whatever it takes. */
+  /** The segments of the path: the screen's name, then its arguments. */
   parts: string[];
   params: Record<string, string>;
 }
 
 export const href = (path: string, params: Params = {}) => `#${withQuery(path, params)}`;
 
-/** Reads the address, and moves a token out of it. */
+/** Reads the address. A token in it is stored, and removed from the address bar. */
 function read(): Route {
   const fragment = location.hash.slice(1).replace(/^(?=token=)/, "/?");
   const [path = "", query] = fragment.split(/\?(.*)/);

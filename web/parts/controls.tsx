@@ -1,14 +1,14 @@
 import type { ComponentChildren, Ref } from "preact";
 import { useId } from "preact/hooks";
 import type { Binding } from "../lib/hooks";
-import { useIsAdmin } from "../lib/standing";
+import { useIsAdmin } from "../lib/team";
 import { Message } from "./text";
 import { attempt } from "./toasts";
 
 interface Labelled {
   label: string;
   hint?: string;
-  /** Set in a toolbar, where the control speaks for itself. */
+  /** Hides the label from sight, as in a toolbar. Screen readers still get it. */
   bare?: boolean;
   /** Shown after the label. */
   aside?: string;
@@ -113,11 +113,11 @@ export const Check = ({ label, value, onValue }: { label: string } & Binding<boo
 interface SwitchProps {
   label: string;
   on: boolean;
-  /** The switch moves only once `on` does, so it never shows what is not so. */
+  /** The switch moves only when `on` changes, so it never shows a state that the server has not accepted. */
   onSwitch(on: boolean): Promise<unknown>;
 }
 
-/** Each one changes the configuration, so a member only sees how it stands. */
+/** Every switch changes the configuration, so a member sees its state and cannot change it. */
 export const Switch = ({ label, on, onSwitch }: SwitchProps) => (
   <button
     type="button"
@@ -161,7 +161,7 @@ export function Form(props: { onSubmit(): unknown; class?: string; children: Com
   );
 }
 
-/** It stays enabled while it is busy, so as to keep the focus. */
+/** The button stays enabled while it is busy, since a disabled button loses the focus. */
 export const Submit = ({ busy, children }: { busy: boolean; children: ComponentChildren }) => (
   <button type="submit" class="primary" aria-disabled={busy}>
     {children}

@@ -64,7 +64,7 @@ export const Tabs = ({ label, tabs }: { label: string; tabs: Tab[] }) => (
   </nav>
 );
 
-/** Names with their values. One that has none is left out. */
+/** A list of names and values. A name without a value is left out. */
 export const Facts = ({ facts }: { facts: Record<string, ComponentChildren> }) => (
   <dl class="facts">
     {Object.entries(facts).map(

@@ -6,7 +6,7 @@ import { Message } from "./text";
 
 const shown = new Shared<{ text: string; failed: boolean } | undefined>(undefined);
 
-/** Says what came of an action. A failure stays until it is dismissed or replaced. */
+/** Shows the outcome of an action. A failure stays until it is dismissed or replaced. */
 export function toast(text: string, failed = false) {
   const mine = { text, failed };
   shown.set(mine);

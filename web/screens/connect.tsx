@@ -3,7 +3,7 @@ import { token } from "../lib/api";
 import type { Connection } from "../lib/api.gen";
 import { useQuery } from "../lib/hooks";
 import { here, setParams, useRoute } from "../lib/router";
-import { useTeam } from "../lib/standing";
+import { useTeam } from "../lib/team";
 import { Check, Select } from "../parts/controls";
 import { Card, Page, Tabs } from "../parts/layout";
 import { Block, Message, Problem } from "../parts/text";

@@ -10,7 +10,7 @@ import { Settings } from "./settings";
 import { Tools } from "./tools";
 
 interface Screen {
-  /** The first part of its routes. It reads the rest itself, with `useRoute`. */
+  /** The first segment of the screen's addresses. The screen reads the rest with `useRoute`. */
   path: string;
   title: string;
   icon: IconName;

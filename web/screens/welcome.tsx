@@ -4,10 +4,10 @@ import { Form, Input, Submit } from "../parts/controls";
 import { Page } from "../parts/layout";
 import { Problem } from "../parts/text";
 
-/** It outlasts the screen, which goes while the token is tried. */
+/** The typed token is kept outside the component, which unmounts while the token is tried. */
 const typed = new Shared("");
 
-/** What somebody without a token sees, on any route. */
+/** The screen for a user without a token, at any address. */
 export function Welcome() {
   const enter = () => {
     const given = typed.value.trim();

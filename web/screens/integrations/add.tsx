@@ -5,7 +5,7 @@ import { capitalised, count } from "../../lib/format";
 import { type Fields, useAction, useFields } from "../../lib/hooks";
 import { go, href } from "../../lib/router";
 import { useShared } from "../../lib/shared";
-import { useTeam } from "../../lib/standing";
+import { useTeam } from "../../lib/team";
 import { Area, Check, Form, Input, Select, Submit } from "../../parts/controls";
 import { Card } from "../../parts/layout";
 import { Block, Message, Problem } from "../../parts/text";
@@ -42,13 +42,13 @@ export function Add({ first }: { first: boolean }) {
   const team = useTeam();
   const choices = useFields(blank);
   const action = useAction();
-  /** The servers of a config that are added, so that another try takes up the rest. */
+  /** The servers of a pasted config that were added already, so that a retry adds only the rest. */
   const done = useRef(new Set<string>());
 
   useEffect(() => {
     if (!text.trim()) return setPasted(undefined);
     const ending = new AbortController();
-    detect(text, ending.signal).then(setPasted, () => {}); // adding asks again, and says why that fails
+    detect(text, ending.signal).then(setPasted, () => {}); // submitting detects again, and shows any failure
     return () => ending.abort();
   }, [text, useShared(revision)]);
 

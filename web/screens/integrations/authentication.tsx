@@ -3,7 +3,7 @@ import { request } from "../../lib/api";
 import type { IntegrationDefinition, OAuthProvider } from "../../lib/api.gen";
 import { capitalised } from "../../lib/format";
 import { type Fields, useAction, useQuery } from "../../lib/hooks";
-import { useTeam } from "../../lib/standing";
+import { useTeam } from "../../lib/team";
 import { Input, type Options, Select } from "../../parts/controls";
 import { Message, Notice } from "../../parts/text";
 import { type Choices, define } from "./definition";
@@ -67,7 +67,7 @@ function OAuth({ kind, detected, choices }: Props) {
   const [found, setFound] = useState<OAuthProvider & { for?: string }>();
   const origin = useTeam() ? location.origin : `http://127.0.0.1:${location.port}`;
   const lookup = useAction();
-  // It makes requests, so it follows a choice and never a keystroke.
+  // The lookup contacts the server that the user named, so it runs after a choice and never after a keystroke.
   const lookUp = () =>
     lookup.run(async (signal) => {
       setFound(undefined);

@@ -70,7 +70,7 @@ function auth(choices: Choices): Auth | undefined {
   }
 }
 
-/** Completes what was detected with those of the choices that its kind offers. */
+/** Completes a detected definition with the form's choices that apply to its kind. */
 export function define(kind: string, detected: IntegrationDefinition, choices: Choices): IntegrationDefinition {
   const { readOnly, hideNewTools, perUser } = choices;
   const definition = { ...detected, readOnly, hideNewTools, perUser, endpoint: { ...detected.endpoint } };

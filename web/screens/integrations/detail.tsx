@@ -4,7 +4,7 @@ import type { Integration } from "../../lib/api.gen";
 import { count } from "../../lib/format";
 import { LIVE, useAction, useQuery } from "../../lib/hooks";
 import { go, href } from "../../lib/router";
-import { useIsAdmin } from "../../lib/standing";
+import { useIsAdmin } from "../../lib/team";
 import { confirm } from "../../parts/confirm";
 import { Form, Input, SwitchSetting } from "../../parts/controls";
 import { Card, Facts, Page } from "../../parts/layout";

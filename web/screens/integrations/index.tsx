@@ -2,7 +2,7 @@ import type { Integration } from "../../lib/api.gen";
 import { count, number } from "../../lib/format";
 import { LIVE, useQuery } from "../../lib/hooks";
 import { href, useRoute } from "../../lib/router";
-import { useIsAdmin } from "../../lib/standing";
+import { useIsAdmin } from "../../lib/team";
 import { Switch } from "../../parts/controls";
 import { Empty, Page } from "../../parts/layout";
 import { Message, Problem } from "../../parts/text";

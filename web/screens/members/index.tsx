@@ -1,7 +1,7 @@
 import { change } from "../../lib/api";
 import type { User } from "../../lib/api.gen";
 import { LIVE, useAction, useFields, useQuery } from "../../lib/hooks";
-import { useTeam } from "../../lib/standing";
+import { useTeam } from "../../lib/team";
 import { confirm } from "../../parts/confirm";
 import { Form, Input, type Options, Select, Submit } from "../../parts/controls";
 import { Card, Page } from "../../parts/layout";

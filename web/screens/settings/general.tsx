@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 import { change } from "../../lib/api";
 import type { Model } from "../../lib/api.gen";
 import { LIVE, useAction, useFields, useQuery } from "../../lib/hooks";
-import { useTeam } from "../../lib/standing";
+import { useTeam } from "../../lib/team";
 import { confirm } from "../../parts/confirm";
 import { Form, Input, Select, Setting, Submit, SwitchSetting } from "../../parts/controls";
 import { Card } from "../../parts/layout";
@@ -41,7 +41,7 @@ export function General() {
                 name="mode"
                 checked={mode === values.tools}
                 onClick={(event) => {
-                  event.preventDefault(); // it moves once the setting has
+                  event.preventDefault(); // the radio button moves once the setting is saved
                   attempt(() => set({ tools: mode }));
                 }}
               />

@@ -2,7 +2,7 @@ import { change, rotateOwnToken, token } from "../../lib/api";
 import { LIVE, useQuery } from "../../lib/hooks";
 import { href, useRoute } from "../../lib/router";
 import { useShared } from "../../lib/shared";
-import { useTeam } from "../../lib/standing";
+import { useTeam } from "../../lib/team";
 import { theme } from "../../lib/theme";
 import { confirm } from "../../parts/confirm";
 import { Select, Setting } from "../../parts/controls";

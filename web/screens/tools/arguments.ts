@@ -6,9 +6,9 @@ export interface Parameter {
   type: string;
   required: boolean;
   description?: string;
-  /** Its text is the value. The text of any other is JSON. */
+  /** The field's text is the value itself. Otherwise the text is JSON. */
   isText: boolean;
-  /** The texts that it may have. */
+  /** The texts to choose from, if the parameter has fixed values. */
   choices?: string[];
   placeholder?: string;
 }
@@ -80,7 +80,7 @@ export function checked(json: string): Record<string, unknown> {
   return value;
 }
 
-/** It refuses what the form could not give back. */
+/** Converts JSON to the form's texts. It throws if the form could not give the same JSON back. */
 export function toTexts(parameters: Parameter[], json: string): Texts {
   const texts: Texts = new Map();
   for (const [name, value] of Object.entries(checked(json))) {

@@ -4,7 +4,7 @@ import type { Integration, ToolStatus } from "../../lib/api.gen";
 import { count, number } from "../../lib/format";
 import { LIVE, useQuery } from "../../lib/hooks";
 import { go, here, href, setParams, useRoute } from "../../lib/router";
-import { useIsAdmin } from "../../lib/standing";
+import { useIsAdmin } from "../../lib/team";
 import { confirm } from "../../parts/confirm";
 import { Input, Select, Switch } from "../../parts/controls";
 import { Empty } from "../../parts/layout";

@@ -1,7 +1,7 @@
 import { number } from "../../lib/format";
 import { LIVE, useQuery } from "../../lib/hooks";
 import { href, useRoute } from "../../lib/router";
-import { useIsAdmin } from "../../lib/standing";
+import { useIsAdmin } from "../../lib/team";
 import { Page, Tabs } from "../../parts/layout";
 import { Badge } from "../../parts/text";
 import { Browser } from "./browser";

@@ -10,7 +10,7 @@ import { Run } from "./run";
 
 const accessNames = { read: "Reads", write: "Writes", unknown: "Access not declared" };
 
-/** One tool, beside the list. Its schemas are read only now. */
+/** One tool, beside the list. The list has no schemas, so the pane fetches them. */
 export function Pane({ path }: { path: string }) {
   const { data: tool, error } = useQuery("GET /catalog/{path}", { path }, { exact: true });
   const pane = useRef<HTMLElement>(null);
@@ -19,7 +19,7 @@ export function Pane({ path }: { path: string }) {
   const close = () => {
     const row = document.querySelector<HTMLElement>(".rows [aria-current]");
     setParams({ tool: "" });
-    setTimeout(() => row?.focus()); // on a phone the list is not back before then
+    setTimeout(() => row?.focus()); // on a phone the list is hidden until the pane has closed
   };
   return (
     <section

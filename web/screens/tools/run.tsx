@@ -12,7 +12,7 @@ import { checked, type Parameter, parametersOf, type Texts, toJSON, toTexts } fr
 export function Run({ path, schema }: { path: string; schema: unknown }) {
   const parameters = useMemo(() => parametersOf(schema), [schema]);
   const [texts, setTexts] = useState<Texts>(new Map());
-  /** It is undefined while the form is in use. */
+  /** The arguments as JSON text, or undefined while the form is in use. */
   const [json, setJSON] = useState(parameters.length ? undefined : "{}");
   const [ran, setRan] = useState<{ result: ToolResult; ms: number }>();
   const action = useAction();
