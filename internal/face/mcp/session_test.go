@@ -107,12 +107,14 @@ func TestASessionGoesOnWithARenewedToken(t *testing.T) {
 		e.says(e.legacy(first, mcpwire.CallTool, `"name":"s_wipe"`), "revoked")
 		e.says(e.legacy(first, mcpwire.ListTools, ""), "revoked")
 		session := e.server.sessions.entries[e.session]
-		if e.Server.Update("note://open"); len(session.missed) != 0 {
+		e.Server.Update("note://open")
+		if len(session.missed) != 0 {
 			e.t.Error("an update is kept for a token that has expired")
 		}
 		second, _ := member(false)
 		e.says(e.legacy(second, mcpwire.CallTool, `"name":"s_wipe"`), "done")
-		if e.Server.Update("note://open"); len(session.missed) != 1 {
+		e.Server.Update("note://open")
+		if len(session.missed) != 1 {
 			e.t.Error("the subscription ended with the first token")
 		}
 	})
@@ -154,7 +156,8 @@ func TestAParkedCallThatNobodyAnswersEnds(t *testing.T) {
 		began := time.Now()
 		answer, waited := e.park(view)
 		e.says((<-waited).Error(), "no answer within 10m")
-		if synctest.Wait(); time.Since(began) != questionTimeout {
+		synctest.Wait()
+		if time.Since(began) != questionTimeout {
 			e.t.Errorf("it waited %s", time.Since(began))
 		}
 		e.says(e.wipe(view, answer), "requestState is not known")

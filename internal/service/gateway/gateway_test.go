@@ -105,7 +105,8 @@ func TestOnlyWhatWasDecidedOnIsSent(t *testing.T) {
 	} {
 		t.Run(c.params, func(t *testing.T) {
 			withRig(t, func(t *testing.T, r *gatewaytest.Rig, caller *tool.Caller, _ func()) {
-				if err := request(r, caller, c.method, c.params); c.want == refused {
+				err := request(r, caller, c.method, c.params)
+				if c.want == refused {
 					fails(t, err, tool.Invalid, "")
 					sent(t, r)
 				} else {

@@ -88,7 +88,8 @@ func (in install) has(p process, want ...string) {
 		got = append(got, strings.Join(strings.Fields(fmt.Sprintln(e.Action, e.Tool, e.Outcome, detail)), " "))
 	}
 	slices.Sort(got)
-	if slices.Sort(want); !slices.Equal(got, want) {
+	slices.Sort(want)
+	if !slices.Equal(got, want) {
 		in.t.Errorf("the log has %q, want %q", got, want)
 	}
 }
@@ -111,7 +112,8 @@ func TestACrashLeavesEachEntryOnceAndAsItStood(t *testing.T) {
 			p = in.start()
 			in.has(p, "call hanging error may have run", "call hanging error may have run", "block error may have been made", "call twin ok", "call twin ok")
 			stats, err := p.Stats(in.t.Context(), time.Time{})
-			if in.must(err); stats.Calls != 4 || stats.Errors != 2 {
+			in.must(err)
+			if stats.Calls != 4 || stats.Errors != 2 {
 				in.t.Errorf("the stats have %+v", stats.Usage)
 			}
 			p.Close()
@@ -175,13 +177,15 @@ func TestABusyJournalStaysSmall(t *testing.T) {
 			}
 			in.must(p.Flush())
 			info, err := os.Stat(p.journal.path)
-			if in.must(err); info.Size() > journalSlack+1000 {
+			in.must(err)
+			if info.Size() > journalSlack+1000 {
 				in.t.Fatalf("the journal has %d bytes", info.Size())
 			}
 		}
 		p.kill()
 		entries, err := in.start().Entries(in.t.Context(), Filter{Outcome: "error", Limit: 10})
-		if in.must(err); len(entries) != 1 || entries[0].Tool != "hanging" {
+		in.must(err)
+		if len(entries) != 1 || entries[0].Tool != "hanging" {
 			in.t.Errorf("the failures are %+v", entries)
 		}
 	})

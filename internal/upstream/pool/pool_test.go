@@ -280,7 +280,8 @@ func TestVariablesChooseTheInstanceAndAreRedacted(t *testing.T) {
 		r.server.OnCall = func(context.Context, tool.Request) (tool.Result, error) { return tool.NewResult("it is " + key), nil }
 		process := tool.Caller{Env: map[string]string{"POOL_TEST_KEY": key}}
 		result, err := r.callAs(context.Background(), r.integration(), process)
-		if r.ok(err); result.Content().Text != "it is "+redact.Mark {
+		r.ok(err)
+		if result.Content().Text != "it is "+redact.Mark {
 			t.Errorf("the result is %s", result.Value())
 		}
 		r.fails(r.call(), "POOL_TEST_KEY")
@@ -313,7 +314,8 @@ func TestASubscriptionSurvivesARestart(t *testing.T) {
 		r.server.Events().Ended(errors.New("it crashed"))
 		time.Sleep(resubscribePause)
 		r.counts(2, 1)
-		if r.server.Update("note://open"); updates.Load() != 1 {
+		r.server.Update("note://open")
+		if updates.Load() != 1 {
 			t.Errorf("%d updates were passed on", updates.Load())
 		}
 	})
