@@ -10,23 +10,23 @@ import (
 	"github.com/toolwell/toolwell/internal/apitypes"
 )
 
-// Entries of the audit log are evicted when they are this old, or when newer ones of the workspace
-// fill this size. Usage goes by age alone.
+// An audit entry is evicted when it reaches this age, or when the workspace's newer entries fill this size.
+// Usage is evicted by age alone.
 const (
 	MaxAuditAge  = 30 * 24 * time.Hour
 	MaxAuditSize = 64 << 20
 )
 
-// EntrySize is about what the entry takes on disk.
+// EntrySize estimates the bytes that an entry takes on disk.
 func EntrySize(e *apitypes.AuditEntry) int {
-	const numbers = 80 // with the key and its index
+	const numbers = 80 // the numeric columns, the key and its index
 	return numbers + len(e.Caller) + len(e.Face) + len(e.Action) + len(e.Integration) + len(e.Tool) + len(e.Path) +
 		len(e.Outcome) + len(e.Detail) + len(e.Arguments) + len(e.Result)
 }
 
 const entryColumns = "id, at, caller, face, action, integration, tool, path, outcome, detail, micros, bytes, arguments, result"
 
-// PutAudit appends entries, adds to the usage, and evicts what is too old or too much, in one step.
+// PutAudit appends entries, adds to the usage, and evicts entries past the age or size limit, in one transaction.
 func (w *Workspace) PutAudit(ctx context.Context, entries []apitypes.AuditEntry, usage map[UsageKey]Usage) error {
 	size := 0
 	for i := range entries {
@@ -45,13 +45,13 @@ func (w *Workspace) PutAudit(ctx context.Context, entries []apitypes.AuditEntry,
 			return err
 		}
 		if w.store.postgres != nil {
-			return nil // a job evicts, so that replicas do not each do it
+			return nil // a background job evicts, so that not every replica does
 		}
 		return w.evictAudit(ctx, tx, end)
 	})
 }
 
-// Evict deletes the entries, usage and outputs that are too old or too many.
+// Evict deletes the entries, usage and outputs that are past their age or size limit.
 func (w *Workspace) Evict(ctx context.Context) error {
 	end, err := w.AuditEnd(ctx)
 	if err == nil {
@@ -75,15 +75,15 @@ func (w *Workspace) evictAudit(ctx context.Context, tx querier, end int) error {
 	return err
 }
 
-// EntryFilter chooses entries. What is zero does not narrow the choice.
+// EntryFilter selects entries. A zero field matches everything.
 type EntryFilter struct {
 	Caller, Face, Integration, Outcome string
 	// Tool is a path, or an upstream's own name.
 	Tool string
-	// Action is one action; Except is one to leave out.
+	// Action selects one action, and Except excludes one.
 	Action, Except string
 	Since, Until   time.Time
-	// After and Before are ids. With After, the oldest come first, and else the newest.
+	// After and Before are ids. Entries come oldest first if After is set, and otherwise newest first.
 	After, Before int64
 	Limit         int
 }

@@ -8,7 +8,7 @@ import (
 // DefaultWorkspace is the only workspace of a personal install.
 const DefaultWorkspace = "default"
 
-// Face is a way into the gateway.
+// Face is an entry point to the gateway, such as the CLI or one of the MCP modes.
 type Face string
 
 // The faces.
@@ -23,8 +23,8 @@ const (
 	FaceChat        Face = "chat"
 )
 
-// Caller is a principal with the connection that it came by. A connection may narrow its copy of
-// the principal, as a read-only one does, and never widens it.
+// Caller is a principal with the connection that it arrived on. A connection may narrow its copy of the
+// principal, as a read-only one does, and never widens it.
 type Caller struct {
 	Principal
 	Face Face

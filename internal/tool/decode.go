@@ -9,14 +9,14 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
-// Decisive is a request that says what to run.
+// Decisive is a request with keys that decide what runs. [Decode] refuses it if one of those keys is ambiguous.
 type Decisive interface {
 	// DecisiveKeys are the keys that name a tool, its arguments or code.
 	DecisiveKeys() []string
 }
 
-// CheckUnambiguous refuses an object that has one of some keys twice, or in another letter case. A client,
-// a proxy or an upstream could then read another call in it than the one that is decided on.
+// CheckUnambiguous refuses an object that has any of the keys twice, or in another letter case. A client, a
+// proxy or an upstream could parse such an object as a different call from the one that policy checked.
 func CheckUnambiguous(object rawjson.Object, keys ...string) error {
 	if key := object.Ambiguous(keys...); key != "" {
 		return Errorf(Invalid, "the key %q is there twice, or in another letter case, so nothing was run; give it once, spelled exactly so", key)
@@ -24,8 +24,8 @@ func CheckUnambiguous(object rawjson.Object, keys ...string) error {
 	return nil
 }
 
-// Decode reads the arguments of one of Toolwell's own tools or routes into a struct. Absent ones
-// leave it as it is, and an error names the argument at fault.
+// Decode reads the arguments of one of Toolwell's own tools or routes into a struct. Absent arguments leave
+// the struct unchanged, and an error names the argument at fault.
 func Decode(arguments rawjson.Value, into any) error {
 	if arguments == nil || arguments.Kind() == 'n' {
 		return nil

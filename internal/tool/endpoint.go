@@ -25,18 +25,18 @@ type Endpoint struct {
 	URL string `json:"url,omitempty"`
 	// File is the absolute path of an OpenAPI spec, or of the schema of a GraphQL endpoint.
 	File string `json:"file,omitempty"`
-	// Upload, if set, is the content of that file, which is then not read.
+	// Upload, if set, is the content of File, which is then not read from disk.
 	Upload []byte `json:"upload,omitempty"`
 	// BaseURL replaces all the servers that an OpenAPI spec names.
 	BaseURL string `json:"baseUrl,omitempty"`
-	// Origins are those of an OpenAPI spec that the user has accepted. Its calls go to no others.
+	// Origins are the OpenAPI spec's origins that the user has accepted. Calls go nowhere else.
 	Origins []string          `json:"origins,omitempty"`
 	Headers map[string]string `json:"headers,omitempty"`
 	Auth    Auth              `json:"auth,omitzero"`
 	// SSE skips the attempt at Streamable HTTP.
 	SSE bool `json:"sse,omitzero"`
 
-	// Protocol pins the MCP revision, for a server that takes badly to being probed.
+	// Protocol pins the MCP revision, for a server that does not tolerate version probing.
 	Protocol string `json:"protocol,omitempty"`
 }
 
@@ -46,10 +46,10 @@ func (e Endpoint) Fingerprint() string {
 	return hex.EncodeToString(sum[:])
 }
 
-// Scheme is a way to authenticate.
+// Scheme is an authentication scheme.
 type Scheme string
 
-// The schemes. A remote MCP server with none is signed in to if it asks for that.
+// The schemes. A remote MCP server without a scheme uses OAuth if the server asks for it.
 const (
 	Bearer Scheme = "bearer"
 	APIKey Scheme = "api_key"
@@ -62,7 +62,7 @@ type Auth struct {
 	Scheme Scheme `json:"scheme,omitempty"`
 	// Token is the token, the key, "user:password", or the OAuth client's secret.
 	Token string `json:"token,omitempty"`
-	// Header or Query names the place of an API key.
+	// Header or Query names the header or query parameter that carries an API key.
 	Header string `json:"header,omitempty"`
 	Query  string `json:"query,omitempty"`
 	OAuth  OAuth  `json:"oauth,omitzero"`
@@ -77,14 +77,14 @@ func ParseURL(text string) (*url.URL, error) {
 	return address, nil
 }
 
-// Origin returns the scheme, host and port of a URL, in a spelling that equal ones share.
+// Origin returns the scheme, host and port of a URL, in a canonical form.
 func Origin(address *url.URL) string {
 	defaultPort := map[string]string{"http": ":80", "https": ":443"}[address.Scheme]
 	return address.Scheme + "://" + strings.TrimSuffix(strings.ToLower(address.Host), defaultPort)
 }
 
-// OAuth is what the user said of an OAuth client. What is left out is discovered.
-// Its JSON form is stored: add fields, but never rename one.
+// OAuth is the user's configuration of an OAuth client. Empty fields are discovered. Its JSON form is
+// stored: add fields, but never rename one.
 type OAuth struct {
 	Issuer       string `json:"issuer,omitempty"`
 	AuthorizeURL string `json:"authorizeUrl,omitempty"`
@@ -96,7 +96,7 @@ type OAuth struct {
 	ClientAuth string `json:"clientAuth,omitempty"`
 }
 
-// IsSecureURL reports whether a URL is fit to be a provider's: https, or http on loopback.
+// IsSecureURL reports whether a URL is safe for an OAuth provider: https, or http on loopback.
 func IsSecureURL(text string) bool {
 	address, err := ParseURL(text)
 	if err != nil || address.User != nil || strings.Contains(text, "#") {

@@ -30,13 +30,13 @@ const (
 type Error struct {
 	Code    Code
 	Message string
-	// RPC is the other side's JSON-RPC error object, as it came.
+	// RPC is the other side's JSON-RPC error object, unchanged.
 	RPC rawjson.Value
 	// NotRun is set if the request is known not to have run, so that it may be sent again.
 	NotRun bool
-	// RetryAfter is how long a limit lasts.
+	// RetryAfter is how long until a rate limit or budget resets.
 	RetryAfter time.Duration
-	// Cause is for code to look into. Its text may not be safe to show.
+	// Cause is for errors.Is and errors.As. Its text may not be safe to show.
 	Cause error
 }
 

@@ -15,22 +15,23 @@ const (
 	GraphQL Type = "graphql"
 )
 
-// IsAPI reports whether its tools are made from a description, which is read only at `add` and `sync`.
+// IsAPI reports whether the type's tools are made from a description, which is read only at `add` and `sync`.
 func (t Type) IsAPI() bool { return t == OpenAPI || t == GraphQL }
 
 // Reach says which addresses an integration may connect to, beyond public ones.
 type Reach string
 
-// The reaches.
+// The values of Reach.
 const (
 	Public   Reach = ""
 	Loopback Reach = "loopback" // its own origin, if the user wrote a loopback URL
 	Private  Reach = "private"
-	// Operator is that of Toolwell's own endpoints, such as an issuer. No integration has it.
+	// Operator is the reach of Toolwell's own requests to endpoints that the operator named, such as an
+	// issuer. No integration has it.
 	Operator Reach = "operator"
 )
 
-// What an integration has unless it says otherwise.
+// The defaults of an integration.
 const (
 	DefaultTimeout     = Duration(60 * time.Second)
 	DefaultIdleTimeout = Duration(10 * time.Minute)
@@ -47,19 +48,19 @@ type Integration struct {
 	Type        Type     `json:"type" enum:",..."`
 	Description string   `json:"description,omitempty"`
 	Tags        []string `json:"tags,omitempty"`
-	// Featured names its principal tools. It is a hint for listings, not a filter.
+	// Featured names the integration's main tools. It is a hint for listings, not a filter.
 	Featured []string `json:"featured,omitempty"`
 	Enabled  bool     `json:"enabled"`
 	// Priority orders integrations wherever they are named; lower comes first.
 	Priority int `json:"priority"`
-	// ExcludeTools holds patterns on "<integration>__<tool>": * is any run, and case is ignored.
+	// ExcludeTools holds patterns on "<integration>__<tool>": * matches any characters, and case is ignored.
 	ExcludeTools []string `json:"excludeTools,omitempty"`
-	// AllowedTools, unless empty, holds shell patterns for the only tools that it offers.
+	// AllowedTools, unless empty, holds shell patterns for the only tools that the integration offers.
 	AllowedTools []string `json:"allowedTools,omitempty"`
 	// AllowedResources does the same for the URIs of resources, unless it is nil. An empty list allows none.
 	AllowedResources []string `json:"allowedResources,omitzero"`
 	OmitInstructions bool     `json:"omitInstructions,omitzero"`
-	// CacheTTL, if set, is how long its catalog serves a prompt, and has that refreshed hourly.
+	// CacheTTL, if set, is how long a prompt may use the cached catalog. It also turns on an hourly refresh.
 	CacheTTL *Duration `json:"cacheTtl,omitzero"`
 	// ReadOnly hides the tools that are not declared as reads.
 	ReadOnly bool `json:"readOnly,omitzero"`

@@ -22,15 +22,15 @@ type Listing struct {
 
 	// Document is what an API's source needs to build its tools' schemas and requests; see [Document].
 	Document rawjson.Value `json:"document,omitzero"`
-	// Origins are those that an API's calls go to, as [Origin] writes them.
+	// Origins are where an API's calls go, as [Origin] writes them.
 	Origins []string `json:"origins,omitempty"`
-	// AuthFlags are the flags of `add` that fit the API's ways to authenticate, one way in each.
+	// AuthFlags are the flags of `add` that fit the API, one entry for each authentication scheme.
 	AuthFlags []string `json:"authFlags,omitempty"`
 	// Warnings say what had to be skipped or loosened.
 	Warnings []string `json:"warnings,omitempty"`
 }
 
-// Encode returns it as it is stored.
+// Encode returns the listing in its stored form.
 func (l *Listing) Encode() rawjson.Value {
 	size := len(l.Document) + 4096
 	for _, item := range l.Tools.Items {

@@ -2,8 +2,8 @@ package tool
 
 import "github.com/toolwell/toolwell/internal/rawjson"
 
-// Metadata is what a manifest says about a resource for people. Its JSON form, and that of the
-// other types here, is stored: add fields, but never rename one.
+// Metadata is what a manifest says about a resource for people. Its JSON form, and that of the other types
+// in this file, is stored: add fields, but never rename one.
 type Metadata struct {
 	Name        string              `json:"name"`
 	Description string              `json:"description,omitempty"`

@@ -11,7 +11,7 @@ var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
 // MaxName is the length limit of an integration's name.
 const MaxName = 64
 
-// CheckName says why name cannot be an integration's.
+// CheckName returns an error if name is not a valid integration name.
 func CheckName(name string) error {
 	switch {
 	case name == OutputIntegration:
@@ -22,8 +22,8 @@ func CheckName(name string) error {
 	return nil
 }
 
-// CheckSecretName says why name cannot be a secret's. It does not repeat the name, which may be the
-// secret itself.
+// CheckSecretName returns an error if name is not a valid secret name. The error does not repeat the name,
+// which may be the secret itself.
 func CheckSecretName(name string) error {
 	if !validName.MatchString(name) || len(name) > MaxName {
 		return Errorf(Invalid, "the name of a secret has up to %d letters, digits, dots, dashes and underscores, and starts with a letter or digit", MaxName)

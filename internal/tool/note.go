@@ -2,7 +2,7 @@ package tool
 
 import "github.com/toolwell/toolwell/internal/rawjson"
 
-// Switch is the user's word on one tool. The zero value leaves it to the rest of the policy.
+// Switch is the user's override for one tool. The zero value leaves the decision to the rest of the policy.
 type Switch string
 
 // The positions of a switch.
@@ -20,12 +20,13 @@ const (
 	HeldChanged Hold = "changed"
 )
 
-// Note is what is kept about a tool beside its definition. It outlasts the tool's absence from a
-// listing. Its JSON form is stored: add fields, but never rename one.
+// Note is the user's state for one tool, stored apart from its definition and kept even while the upstream
+// does not list the tool. Its JSON form is stored: add fields, but never rename one.
 type Note struct {
 	Switch Switch `json:"switch,omitempty"`
 	Held   Hold   `json:"held,omitempty"`
-	// Approved is the definition that the user last accepted, while the listing has another or none.
+	// Approved is the definition that the user last accepted. It is set only while the listing has a
+	// different definition, or lacks the tool.
 	Approved rawjson.Value `json:"approved,omitzero"`
 	// Wording is replaced, never changed in place.
 	Wording *Wording `json:"wording,omitzero"`
@@ -34,13 +35,14 @@ type Note struct {
 // Release ends the tool's hold for review.
 func (n *Note) Release() { n.Held, n.Approved = "", nil }
 
-// Notes are those of one integration, by the upstream's names for its tools.
+// Notes holds one integration's notes, keyed by the upstream's tool names.
 type Notes map[string]Note
 
-// Edit changes one note, and drops it if nothing is left in it.
+// Edit changes one note, and deletes the note if it ends up empty.
 func (n Notes) Edit(name string, edit func(*Note)) {
 	note := n[name]
-	if edit(&note); note.Switch == "" && note.Held == "" && note.Approved == nil && note.Wording == nil {
+	edit(&note)
+	if note.Switch == "" && note.Held == "" && note.Approved == nil && note.Wording == nil {
 		delete(n, name)
 	} else {
 		n[name] = note

@@ -39,12 +39,12 @@ type Principal struct {
 
 	// Verify, if set, returns an error once the token has expired or been revoked.
 	Verify func() error
-	// Spend, if set, counts a call against the token's limits, or says which limit is reached.
+	// Spend, if set, counts a call against the token's limits, or returns an error that names the limit reached.
 	Spend func(context.Context) error
 }
 
-// Check says why the principal may not act just now. A stream, a session or a snippet can outlive
-// its token, so the gateway asks at each call.
+// Check returns an error if the principal may no longer act. A stream, a session or a snippet can outlive
+// its token, so the gateway checks at each call.
 func (p *Principal) Check() error {
 	if !p.Role.Includes(RoleCallOnly) {
 		return Errorf(Denied, "the request has no caller, so it may do nothing")

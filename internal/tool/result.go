@@ -7,7 +7,7 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
-// Result is an MCP result as it came, split one level deep.
+// Result is an MCP result, unchanged and parsed only one level deep.
 type Result struct{ rawjson.Object }
 
 // NewResult makes the result of a tool out of a text and any further content blocks.
@@ -32,7 +32,7 @@ func (r Result) AsError(failed bool) Result {
 // IsError reports whether the tool says that it failed.
 func (r Result) IsError() bool { return r.Bool("isError") }
 
-// Size is about how much of it a model reads, in bytes.
+// Size estimates how many bytes of the result a model reads.
 func (r Result) Size() (size int) {
 	for _, member := range r.Object { // clients show the content or the structured content, not both
 		size = max(size, len(member.Value))
@@ -46,7 +46,7 @@ func (r Result) NeedsInput() bool { return r.Text("resultType") == "input_requir
 // metaHeaders is the key of _meta that holds the paging and rate-limit headers of an API's response.
 const metaHeaders = "toolwell/headers"
 
-// Headers returns those that an API's response had, by lower-case name, or nil.
+// Headers returns the headers of an API's response, by lower-case name, or nil.
 func (r Result) Headers() rawjson.Value { return r.Object.Object("_meta").Get(metaHeaders) }
 
 // WithHeaders returns r with the headers of a response beside its value, if there are any.
@@ -68,7 +68,7 @@ func (r Result) ShowingHeaders() Result {
 	return Result{r.With("content", rawjson.Array(blocks...))}
 }
 
-// Content is a tool's result, taken apart.
+// Content is a tool's result, split by kind of content.
 type Content struct {
 	// Text is its text blocks, joined by line breaks.
 	Text string
@@ -77,7 +77,7 @@ type Content struct {
 	Structured rawjson.Value
 }
 
-// Content takes r apart.
+// Content splits r by kind of content.
 func (r Result) Content() Content {
 	var content Content
 	var texts []string
@@ -118,7 +118,7 @@ func (c Content) Plain() string {
 // Outcome is a result as the caller is to get it.
 type Outcome struct {
 	Result
-	// Saved says that the result was too large, and that a notice stands in its place.
+	// Saved says that the result was too large, and that a notice replaces it.
 	Saved bool
 }
 

@@ -7,7 +7,8 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
-// Agent is the way back to the maker of a request while it runs. Any of its functions may be nil.
+// Agent holds the callbacks to the client that made a request, for as long as the request runs. Any of its
+// functions may be nil.
 type Agent struct {
 	// ID is equal for two requests only if they are known to come from one agent.
 	ID           string
@@ -24,38 +25,40 @@ type Agent struct {
 	Repeats bool
 }
 
-// Request is one MCP request on its way to an upstream, in that upstream's own names.
+// Request is one MCP request on its way to an upstream, with tools and resources named as that upstream
+// names them.
 type Request struct {
 	Method string
-	// Params is free of the keys of _meta that belong to one hop.
+	// Params excludes the hop-by-hop keys of _meta.
 	Params rawjson.Object
 	// Tool is set for a call of a tool.
 	Tool  *Tool
 	Agent Agent
-	// Timeout bounds the wait for the upstream. Time that the agent takes to answer it is not counted.
+	// Timeout bounds the wait for the upstream. Time that the agent takes to answer the upstream's questions
+	// is not counted.
 	Timeout time.Duration
 }
 
 // Source is an open upstream. It is safe for concurrent use, and knows nothing of policy.
 type Source interface {
 	List(ctx context.Context) (*Listing, error)
-	// Call sends a request once. It is only asked for what its listing offers.
+	// Call sends a request once. Callers request only what the source's listing offers.
 	Call(ctx context.Context, request Request) (Result, error)
-	// Close returns when all that the source started has ended.
+	// Close returns when everything that the source started has ended.
 	Close()
 }
 
 // Watcher is a [Source] whose resources can be subscribed to.
 type Watcher interface {
-	// Watch returns once the subscription stands. It lasts until ctx or the source ends.
-	// The function must not block.
+	// Watch returns once the subscription is established. The subscription lasts until ctx or the source
+	// ends. updated must not block.
 	Watch(ctx context.Context, uri string, updated func(params rawjson.Object)) error
 }
 
 // RootsUser is a [Source] that can be told that its agent's roots have changed.
 type RootsUser interface{ RootsChanged() }
 
-// Events is how a [Source] reports what happens outside a call. None of them may block for long.
+// Events is how a [Source] reports what happens outside a call. No callback may block for long.
 type Events struct {
 	Log     func(line string)
 	Changed func(Lists)

@@ -7,7 +7,8 @@ import (
 	"time"
 )
 
-// ParseTime reads a time, a date, or a span such as 90m or 7d, which lies ahead if direction is 1 and behind if it is -1.
+// ParseTime reads a time, a date, or a span such as 90m or 7d, which counts into the future if direction is
+// 1 and into the past if it is -1.
 func ParseTime(text string, direction int) (time.Time, error) {
 	days, inDays := strings.CutSuffix(text, "d")
 	if n, err := strconv.ParseUint(days, 10, 16); inDays && err == nil {

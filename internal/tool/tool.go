@@ -12,8 +12,8 @@ const (
 	Unknown Access = "unknown"
 )
 
-// Document is the description of an API, out of which the schemas of its tools are built when they
-// are asked for: all of them together can be many times its size. It is safe for concurrent use.
+// Document is the description of an API. Its tools' schemas are built from it on demand, since together they
+// can be many times the document's size. It is safe for concurrent use.
 type Document interface {
 	// InputSchema and OutputSchema return a self-contained JSON Schema, or nil.
 	InputSchema(tool string) rawjson.Value
@@ -22,13 +22,13 @@ type Document interface {
 
 // Selectable is a [Document] whose tools let their caller choose the fields of the result.
 type Selectable interface {
-	// Fields describes those on offer, or is empty.
+	// Fields describes the fields that a caller can select, or returns "".
 	Fields(tool string) string
 }
 
 // Tool is one tool as its upstream defines it.
 type Tool struct {
-	Name        string // the upstream's own
+	Name        string // as the upstream names it
 	Title       string
 	Description string
 	Access      Access
@@ -36,7 +36,7 @@ type Tool struct {
 	// Document is set for a tool of an API, whose entry has no schemas.
 	Document Document
 
-	// Entry is what the listing holds of it.
+	// Entry is the tool's raw item in the listing.
 	Entry         rawjson.Value
 	input, output rawjson.Value
 }
@@ -67,7 +67,7 @@ func AccessOf(annotations rawjson.Value) Access {
 	return Unknown
 }
 
-// InputSchema returns the schema of its arguments, or nil.
+// InputSchema returns the schema of the tool's arguments, or nil.
 func (t *Tool) InputSchema() rawjson.Value {
 	if t.input == nil && t.Document != nil {
 		return t.Document.InputSchema(t.Name)
@@ -75,7 +75,7 @@ func (t *Tool) InputSchema() rawjson.Value {
 	return t.input
 }
 
-// OutputSchema returns the schema of its result's value, or nil.
+// OutputSchema returns the schema of the tool's result value, or nil.
 func (t *Tool) OutputSchema() rawjson.Value {
 	if t.Document != nil {
 		return t.Document.OutputSchema(t.Name)
@@ -83,8 +83,8 @@ func (t *Tool) OutputSchema() rawjson.Value {
 	return t.output
 }
 
-// Definition is the tool as MCP lists it. That of an API has no output schema, since a client
-// would hold the API to it, and refuse a response that strays.
+// Definition is the tool as MCP lists it. An API's tool gets no output schema, since a client would validate
+// responses against it and reject any that deviate.
 func (t *Tool) Definition() rawjson.Object {
 	if t.Document != nil {
 		return rawjson.Members(t.Entry).With("inputSchema", t.InputSchema())
@@ -92,10 +92,11 @@ func (t *Tool) Definition() rawjson.Object {
 	return rawjson.Members(t.Entry)
 }
 
-// Abridge cuts a text to a number of characters, and marks the cut.
+// Abridge truncates a text to length characters, and marks the cut with an ellipsis.
 func Abridge(text string, length int) string {
 	for i := range text {
-		if length--; length < 0 {
+		length--
+		if length < 0 {
 			return text[:i] + "…"
 		}
 	}

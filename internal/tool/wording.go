@@ -8,19 +8,19 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
-// Wording is the user's text for a tool, in the place of its upstream's. Its JSON form is stored:
-// add fields, but never rename one.
+// Wording is the user's description of a tool, which replaces the upstream's. Its JSON form is stored: add
+// fields, but never rename one.
 type Wording struct {
-	// Kind is the mode in which it was written: "rewrite" or "compress".
+	// Kind is the mode in which the wording was written: "rewrite" or "compress".
 	Kind        string `json:"kind"`
 	Description string `json:"description"`
 	// Parameters holds descriptions, by name.
 	Parameters map[string]string `json:"parameters,omitempty"`
-	// Basis is the [Tool.Basis] that it was written from.
+	// Basis is the [Tool.Basis] of the tool when the wording was written.
 	Basis string `json:"basis"`
 }
 
-// Parameter is a field at the top of a tool's arguments.
+// Parameter is a top-level field of a tool's arguments.
 type Parameter struct {
 	Name        string
 	Type        rawjson.Value
@@ -28,7 +28,7 @@ type Parameter struct {
 	Description string
 }
 
-// Parameters returns those that can have a description, in the schema's order.
+// Parameters returns the parameters that can have a description, in the schema's order.
 func (t *Tool) Parameters() (all []Parameter) {
 	schema := rawjson.Members(t.InputSchema())
 	required := map[string]bool{}
@@ -43,8 +43,8 @@ func (t *Tool) Parameters() (all []Parameter) {
 	return all
 }
 
-// Basis is a fingerprint of all that the writer of a [Wording] is shown of a tool. It is stored, so
-// a change to what goes into it makes every wording stale.
+// Basis is a fingerprint of everything that the author of a [Wording] is shown of a tool. It is stored, so
+// changing its inputs makes every wording stale.
 func (t *Tool) Basis() string {
 	var parameters []string
 	for _, p := range t.Parameters() {
@@ -55,10 +55,11 @@ func (t *Tool) Basis() string {
 	return hex.EncodeToString(sum[:16])
 }
 
-// Fits reports whether there is a wording, and the tool as its upstream defines it has not changed since.
+// Fits reports whether w is not nil, and the upstream's definition of the tool has not changed since w was
+// written.
 func (w *Wording) Fits(t *Tool) bool { return w != nil && w.Basis == t.Basis() }
 
-// Reworded returns the tool as it is served: in a wording, unless that is nil or stale.
+// Reworded returns the tool with a wording applied, or unchanged if the wording is nil or stale.
 func (t Tool) Reworded(w *Wording) Tool {
 	if !w.Fits(&t) {
 		return t
@@ -72,7 +73,8 @@ func (t Tool) Reworded(w *Wording) Tool {
 				properties[i].Value = rawjson.Members(property.Value).With("description", rawjson.String(text)).Value()
 			}
 		}
-		if t.input = schema.With("properties", properties.Value()).Value(); t.Document == nil {
+		t.input = schema.With("properties", properties.Value()).Value()
+		if t.Document == nil {
 			entry = entry.With("inputSchema", t.input)
 		}
 	}

@@ -6,13 +6,14 @@ import (
 	"sync"
 )
 
-// Globs are a manifest's shell patterns: *, ?, [set] and [!set]. Case counts, and * crosses a slash.
+// Globs are a manifest's shell patterns: *, ?, [set] and [!set]. They are case-sensitive, and * matches a
+// slash too.
 type Globs []string
 
 var globParts = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\[!\]?[^\]]*\]|\[\]?[^\]]*\]|.`) })
 
-// Compile returns a function that reports whether any of them covers all of a name. Its error is that
-// of a set that cannot be read, such as [z-a].
+// Compile returns a function that reports whether any pattern matches a whole name. It fails on a malformed
+// set, such as [z-a].
 func (g Globs) Compile() (func(name string) bool, error) {
 	nothing := func(string) bool { return false }
 	if len(g) == 0 {

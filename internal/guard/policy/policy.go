@@ -8,7 +8,7 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Verdict is a decision with its reason. The zero Verdict hides.
+// Verdict is a decision with its reason. The zero Verdict denies.
 type Verdict struct {
 	Exposed bool
 	// BlockedBy names the cause in a word or two; Reason completes "The user has blocked it: …".
@@ -16,7 +16,7 @@ type Verdict struct {
 	Reason    string
 }
 
-// ToolState is what the user's rules and switches say of one tool, whoever calls.
+// ToolState is what the user's rules and switches say about one tool, regardless of the caller.
 type ToolState struct {
 	Switch tool.Switch
 	Held   tool.Hold
@@ -83,7 +83,7 @@ func (v Verdict) Refusal(what string) error {
 
 // Filters returns what an integration's allowedTools and excludeTools say of a tool's name.
 func Filters(in *tool.Integration) func(name string) ToolState {
-	allowed, _ := Globs(in.AllowedTools).Compile() // patterns that cannot be read allow nothing
+	allowed, _ := Globs(in.AllowedTools).Compile() // patterns that are malformed allow nothing
 	return func(name string) ToolState {
 		return ToolState{
 			NotAllowed: len(in.AllowedTools) > 0 && !allowed(name),
@@ -94,7 +94,7 @@ func Filters(in *tool.Integration) func(name string) ToolState {
 	}
 }
 
-// matches reports whether a pattern, in which only * is special, covers all of a name.
+// matches reports whether a pattern, in which only * is special, matches a whole name.
 func matches(pattern, name string) bool {
 	head, pattern, wild := strings.Cut(pattern, "*")
 	rest, ok := strings.CutPrefix(name, head)

@@ -8,15 +8,15 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Rules are patterns on whole paths, in which * is any run and ? is one character. Case counts.
+// Rules are patterns on whole paths, in which * matches any characters and ? matches one. They are case-sensitive.
 type Rules []string
 
 var validRule = regexp.MustCompile(`^[A-Za-z0-9_*?-]+$`)
 
-// IsRule tells a rule from the name of one tool.
+// IsRule reports whether ref is a pattern rather than the name of one tool.
 func IsRule(ref string) bool { return strings.ContainsAny(ref, "*?") }
 
-// CheckRule says why a text cannot be a rule.
+// CheckRule returns an error if a rule is malformed.
 func CheckRule(rule string) error {
 	const maxLength = 128
 	if !validRule.MatchString(rule) || len(rule) > maxLength {
@@ -30,7 +30,7 @@ func CheckRule(rule string) error {
 func (r Rules) Match(names ...string) string {
 	for _, rule := range r {
 		for _, name := range names {
-			matched := matches(rule, name) // which is several times as fast
+			matched := matches(rule, name) // several times as fast as path.Match
 			if strings.Contains(rule, "?") {
 				matched, _ = path.Match(rule, name) // a checked rule is well-formed
 			}

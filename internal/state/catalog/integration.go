@@ -21,7 +21,7 @@ type Parts struct {
 	tool.Stamp
 	// ID is a small number that no other integration of the workspace has.
 	ID int
-	// Listing is nil until it has been listed. Document is set for that of an API.
+	// Listing is nil until the upstream has been listed. Document is set only for an API.
 	Listing  *tool.Listing
 	Document tool.Document
 	Notes    tool.Notes
@@ -30,14 +30,15 @@ type Parts struct {
 // Integration is an integration with all that it offers. It never changes once it is in a snapshot.
 type Integration struct {
 	Parts
-	// Fingerprint is that of its endpoint; Variables and Secrets name those that the endpoint uses.
+	// Fingerprint identifies the endpoint. Variables and Secrets name the variables and secrets that the
+	// endpoint uses.
 	Fingerprint        string
 	Variables, Secrets []string
-	// Credentials are those that are written in the endpoint itself.
+	// Credentials are the values that are written literally in the endpoint.
 	Credentials []string
 
 	Tools []*Tool
-	// Revisions goes up for a list whenever that changes, or its upstream says that it did.
+	// Revisions has a counter for each list. It rises when the list changes, or the upstream announces a change.
 	Revisions map[tool.Lists]int
 
 	byName         map[string]*Tool
@@ -45,8 +46,8 @@ type Integration struct {
 	index          func() *search.Shard
 }
 
-// NewIntegration prepares an integration. pathOf names each of its tools. What still holds of an
-// earlier state of it, which may be nil, is kept.
+// NewIntegration builds an integration, with pathOf giving each tool its path. earlier is the integration's
+// previous version, or nil; its search index is reused if still valid.
 func NewIntegration(parts Parts, rules policy.Rules, pathOf func(Owner) string, earlier *Integration) *Integration {
 	in := &Integration{Parts: parts, Fingerprint: parts.Endpoint.Fingerprint()}
 	in.byName = make(map[string]*Tool, len(in.Offers().Tools.Items))
@@ -66,17 +67,18 @@ func NewIntegration(parts Parts, rules policy.Rules, pathOf func(Owner) string, 
 		t.State.Switch, t.State.Held, t.State.Rule = note.Switch, note.Held, t.Match(rules)
 		in.Tools, in.byName[t.Name] = append(in.Tools, t), t
 	}
-	if in.index = sync.OnceValue(in.buildIndex); earlier != nil && in.readsLike(earlier) {
+	in.index = sync.OnceValue(in.buildIndex)
+	if earlier != nil && in.indexesLike(earlier) {
 		in.index = earlier.index
 	}
 	return in
 }
 
-func (in *Integration) about() string { return in.Summary() + " " + strings.Join(in.Tags, " ") }
+func (in *Integration) searchText() string { return in.Summary() + " " + strings.Join(in.Tags, " ") }
 
-// readsLike reports whether a search sees the same in two states of an integration.
-func (in *Integration) readsLike(earlier *Integration) bool {
-	return in.Listing == earlier.Listing && in.about() == earlier.about() &&
+// indexesLike reports whether two versions of an integration would build the same search index.
+func (in *Integration) indexesLike(earlier *Integration) bool {
+	return in.Listing == earlier.Listing && in.searchText() == earlier.searchText() &&
 		!slices.ContainsFunc(in.Tools, func(t *Tool) bool { return in.Notes[t.Name].Wording != earlier.Notes[t.Name].Wording })
 }
 
@@ -88,7 +90,7 @@ func (in *Integration) buildIndex() *search.Shard {
 			docs[i].Description += "\n" + t.Original.Description
 		}
 	}
-	return search.NewShard(in.Name, in.about(), docs)
+	return search.NewShard(in.Name, in.searchText(), docs)
 }
 
 // Verdict says whether a caller may reach the integration.
@@ -113,8 +115,8 @@ func (in *Integration) Offers() *tool.Listing {
 	return in.Listing
 }
 
-// AllowsResource reports whether a URI is within its allowedResources. One that climbs out of a
-// folder is not, since its server would resolve that.
+// AllowsResource reports whether a URI matches allowedResources. A URI with a ".." segment never does, since
+// the server would resolve it to another folder.
 func (in *Integration) AllowsResource(uri string) bool {
 	if in.AllowedResources == nil {
 		return true
@@ -124,7 +126,7 @@ func (in *Integration) AllowsResource(uri string) bool {
 	return in.allowsResource(uri) && !slices.Contains(steps, "..")
 }
 
-// Instructions returns those of its server, unless they are to be left out.
+// Instructions returns the server's instructions, unless OmitInstructions is set.
 func (in *Integration) Instructions() string {
 	if in.OmitInstructions {
 		return ""

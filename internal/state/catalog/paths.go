@@ -47,7 +47,7 @@ func (o Owner) Plain() string {
 	return Prefix(o.Integration) + cmp.Or(strings.Trim(pathPart(o.Tool), "_"), "tool")
 }
 
-// Paths is every path that a workspace has given out. It is not safe for concurrent use.
+// Paths records every path that a workspace has assigned. It is not safe for concurrent use.
 type Paths struct {
 	byOwner map[Owner]string
 	taken   map[string]bool
@@ -56,7 +56,7 @@ type Paths struct {
 // NewPaths returns an empty table.
 func NewPaths() *Paths { return &Paths{byOwner: map[Owner]string{}, taken: map[string]bool{}} }
 
-// Record notes that a path was given out.
+// Record notes that a path was assigned.
 func (p *Paths) Record(path string, owner Owner) { p.byOwner[owner], p.taken[path] = path, true }
 
 // Forget undoes [Paths.Record], for a path that could not be stored.
@@ -73,7 +73,8 @@ func (p *Paths) Assign(owner Owner) (path string, isNew bool) {
 	plain, seed := owner.Plain(), owner.Integration+"\x00"+owner.Tool
 	path = plain
 	for attempt := 0; len(path) > maxPath || p.taken[path] || slices.Contains(reserved, path); attempt++ {
-		if path = hashed(plain, seed, maxPath); attempt > 0 {
+		path = hashed(plain, seed, maxPath)
+		if attempt > 0 {
 			path = hashed(plain, seed+"\x00"+strconv.Itoa(attempt), maxPath)
 		}
 	}
@@ -81,7 +82,7 @@ func (p *Paths) Assign(owner Owner) (path string, isNew bool) {
 	return path, true
 }
 
-// alias returns a name for a path that fits behind a client's prefix.
+// alias shortens a path, if need be, so that it still fits after a client's prefix.
 func alias(path string) string {
 	if len(path) <= maxListed {
 		return path

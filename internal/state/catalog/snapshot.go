@@ -16,7 +16,7 @@ import (
 // Configuration is what a workspace has beside its integrations. Each map is by name.
 type Configuration struct {
 	Settings settings.Settings
-	// Secrets holds the users', in the clear.
+	// Secrets holds the users' secrets, decrypted.
 	Secrets    map[string]string
 	LLMClients map[string]llm.Client
 	Providers  map[string]llm.Provider
@@ -82,7 +82,7 @@ func (s *Snapshot) Tool(ref string) *Tool {
 	return s.byPath[ref]
 }
 
-// ListedName is a tool's path or, if clients would find that too long, a shorter name for it.
+// ListedName is a tool's path or, if clients would find that too long, a shorter alias.
 func (s *Snapshot) ListedName(t *Tool) string {
 	if short := alias(t.Path); s.byPath[short] == t {
 		return short

@@ -11,7 +11,7 @@ import (
 
 // Tool is a tool with its place in the workspace.
 type Tool struct {
-	// Tool is as agents read it, with the user's wording; Original is as its upstream defines it.
+	// Tool is the definition that agents see, with the user's wording; Original is the upstream's.
 	tool.Tool
 	Original    *tool.Tool
 	Path        string
@@ -22,12 +22,12 @@ type Tool struct {
 	size   atomic.Int64
 }
 
-// Verdict says whether a caller may reach it.
+// Verdict says whether a caller may reach the tool.
 func (t *Tool) Verdict(caller *tool.Caller) policy.Verdict {
 	return policy.Decide(caller, &t.Integration.Integration, &t.Tool, t.State)
 }
 
-// Match returns the first rule that matches its path, its alias or the name that it had before hashing.
+// Match returns the first rule that matches the tool's path, its alias, or its path before hashing.
 func (t *Tool) Match(rules policy.Rules) string {
 	if len(rules) == 0 {
 		return ""
@@ -35,7 +35,7 @@ func (t *Tool) Match(rules policy.Rules) string {
 	return rules.Match(slices.Compact([]string{alias(t.Path), t.Path, Owner{t.Integration.Name, t.Name}.Plain()})...)
 }
 
-// Size is that of its definition, in bytes.
+// Size returns the size of the tool's definition, in bytes.
 func (t *Tool) Size() int {
 	if t.size.Load() == 0 {
 		t.size.Store(int64(len(t.Definition().Value())))
@@ -43,7 +43,7 @@ func (t *Tool) Size() int {
 	return int(t.size.Load())
 }
 
-// Schema returns what checks its arguments, which is compiled at first use.
+// Schema returns the validator of the tool's arguments, which is compiled at first use.
 func (t *Tool) Schema() *validate.Schema {
 	if t.schema.Load() == nil {
 		t.schema.Store(validate.Compile(t.InputSchema()))

@@ -23,14 +23,14 @@ type Tx struct {
 	workspace *Workspace
 	ctx       context.Context
 	store     *store.Workspace
-	// newPaths are given back if the change fails.
+	// newPaths are released if the change fails.
 	newPaths []store.Path
 }
 
 // Change runs write on the latest state, and publishes the result once it is stored. If write fails
 // or panics, nothing has changed.
 func (w *Workspace) Change(ctx context.Context, write func(tx *Tx) error) error {
-	return w.inTurn(ctx, func(tx *Tx) error {
+	return w.editLocked(ctx, func(tx *Tx) error {
 		return w.store.Change(tx.ctx, func(stored *store.Workspace, revision int64) error {
 			tx.store = stored
 			if err := tx.load(revision - 1); err != nil {
@@ -47,7 +47,7 @@ func (w *Workspace) CatchUp(ctx context.Context) error {
 	if revision, err := w.store.Revision(ctx); err != nil || revision == w.State().revision {
 		return ExplainStore(err)
 	}
-	return w.inTurn(ctx, func(tx *Tx) error {
+	return w.editLocked(ctx, func(tx *Tx) error {
 		return w.store.Read(tx.ctx, func(stored *store.Workspace, revision int64) error {
 			tx.store = stored
 			return tx.load(revision)
@@ -55,8 +55,8 @@ func (w *Workspace) CatchUp(ctx context.Context) error {
 	})
 }
 
-// inTurn lets edit work on a copy of the state while no other change runs, and publishes the copy.
-func (w *Workspace) inTurn(ctx context.Context, edit func(*Tx) error) error {
+// editLocked runs edit on a copy of the state while holding the lock, and publishes the copy.
+func (w *Workspace) editLocked(ctx context.Context, edit func(*Tx) error) error {
 	// A write that was cancelled at its commit may have happened, so its caller cannot cancel it.
 	ctx = context.WithoutCancel(ctx)
 	var before, after *State
@@ -101,7 +101,7 @@ func (tx *Tx) publish() {
 	}
 	slices.Sort(credentials)
 	w.Redactor.Keep("configuration", credentials...)
-	for role, token := range next.OwnTokens { // an agent that reads files might find one in a client's config
+	for role, token := range next.OwnTokens { // an agent that reads files might find a token in a client's config
 		w.Redactor.Keep(ownTokenName(role), token)
 	}
 	snapshot := catalog.NewSnapshot(next.Configuration, slices.Collect(maps.Values(next.Integrations)))
@@ -109,7 +109,7 @@ func (tx *Tx) publish() {
 	w.Live.Publish(snapshot)
 }
 
-// ExplainStore words a failure of the store. It leaves Toolwell's own refusals as they are.
+// ExplainStore turns an error of the store into a message for the user. A [tool.Error] passes unchanged.
 func ExplainStore(err error) error {
 	if _, ours := errors.AsType[*tool.Error](err); ours || err == nil {
 		return err

@@ -12,22 +12,24 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Redefined returns an integration, which may be new, with a definition and a listing. Its notes are kept.
+// Redefined returns the parts of a new or existing integration, with the given definition and listing. An
+// existing integration keeps its notes.
 func (tx *Tx) Redefined(definition tool.Integration, listing *tool.Listing) catalog.Parts {
 	var parts catalog.Parts
 	if old := tx.Integrations[definition.Name]; old != nil {
 		parts = old.Parts
 	}
 	parts.Integration = definition
-	if listing = shareable(&definition, listing); parts.Listing != listing {
+	listing = withoutUserData(&definition, listing)
+	if parts.Listing != listing {
 		parts.Listing, parts.Document = listing, tx.workspace.loadDocument(definition.Type, listing)
 	}
 	return parts
 }
 
-// shareable keeps only the tools of a server that each user signs in to, since its instructions,
-// prompts and resources may be about the user who listed it.
-func shareable(in *tool.Integration, l *tool.Listing) *tool.Listing {
+// withoutUserData keeps only the tools in a per-user integration's listing. All users share the listing, and
+// its instructions, prompts and resources may be about the user who fetched it.
+func withoutUserData(in *tool.Integration, l *tool.Listing) *tool.Listing {
 	if !in.PerUser || l == nil || len(l.Instructions)+len(l.Prompts.Items)+len(l.Resources.Items)+len(l.Templates.Items) == 0 {
 		return l
 	}
@@ -94,8 +96,8 @@ func (tx *Tx) applyRules(rules policy.Rules) {
 	}
 }
 
-// build enters an integration in the state. It gives the tools their paths, and a new revision to
-// each list that has changed or that the upstream announced as changed.
+// build puts an integration in the state. It gives the tools their paths, and a new revision to each list
+// that has changed or that the upstream announced as changed.
 func (tx *Tx) build(parts catalog.Parts, announced tool.Lists) *catalog.Integration {
 	w, old := tx.workspace, tx.Integrations[parts.Name]
 	in := catalog.NewIntegration(parts, tx.Rules, func(owner catalog.Owner) string {
@@ -109,7 +111,7 @@ func (tx *Tx) build(parts catalog.Parts, announced tool.Lists) *catalog.Integrat
 	before := &tool.Listing{}
 	if old != nil {
 		before, in.Revisions = old.Offers(), maps.Clone(old.Revisions)
-		if !slices.EqualFunc(old.Tools, in.Tools, shownAlike) {
+		if !slices.EqualFunc(old.Tools, in.Tools, looksSameToAgents) {
 			announced |= tool.ToolList
 		}
 	}
@@ -124,7 +126,7 @@ func (tx *Tx) build(parts catalog.Parts, announced tool.Lists) *catalog.Integrat
 	return in
 }
 
-func shownAlike(a, b *catalog.Tool) bool {
+func looksSameToAgents(a, b *catalog.Tool) bool {
 	anyone := policy.AnyAgent()
 	return a.Verdict(anyone).Exposed == b.Verdict(anyone).Exposed && a.Integration.Notes[a.Name].Wording == b.Integration.Notes[b.Name].Wording
 }

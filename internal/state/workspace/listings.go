@@ -11,11 +11,11 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// MaxFailure is how many characters of a failure to list are kept.
+// MaxFailure is how many characters of a listing's error are stored.
 const MaxFailure = 2000
 
-// RecordListing keeps what an upstream offers now, unless its endpoint has changed since it started.
-// announced are the lists that the upstream itself said have changed.
+// RecordListing stores what an upstream offers now, unless the endpoint has changed since the upstream
+// started. announced holds the lists that the upstream itself said have changed.
 func (w *Workspace) RecordListing(started *catalog.Integration, listing *tool.Listing, announced tool.Lists) (err error) {
 	current := func(s *State) *catalog.Integration {
 		if in := s.Integrations[started.Name]; in != nil && in.Fingerprint == started.Fingerprint {
@@ -27,7 +27,7 @@ func (w *Workspace) RecordListing(started *catalog.Integration, listing *tool.Li
 	switch in := current(w.State()); {
 	case in == nil:
 		return nil
-	case in.Listing == nil || !bytes.Equal(in.Listing.Encode(), shareable(&in.Integration, listing).Encode()):
+	case in.Listing == nil || !bytes.Equal(in.Listing.Encode(), withoutUserData(&in.Integration, listing).Encode()):
 		err = w.Change(ctx, func(tx *Tx) error {
 			if in := current(&tx.State); in != nil {
 				return tx.putIntegration(tx.Redefined(in.Integration, listing), announced)
@@ -35,7 +35,7 @@ func (w *Workspace) RecordListing(started *catalog.Integration, listing *tool.Li
 			return nil
 		})
 	case announced != 0: // there is nothing to store, but agents are told
-		err = w.inTurn(ctx, func(tx *Tx) error {
+		err = w.editLocked(ctx, func(tx *Tx) error {
 			if in := current(&tx.State); in != nil {
 				tx.build(in.Parts, announced)
 			}
@@ -48,14 +48,15 @@ func (w *Workspace) RecordListing(started *catalog.Integration, listing *tool.Li
 	return err
 }
 
-// RecordContact keeps how a listing went, for `describe`. A listing neither fails nor waits long for that.
+// RecordContact stores the outcome of a listing, for `describe`. It is best effort, so that it neither fails
+// a listing nor delays one for long.
 func (w *Workspace) RecordContact(name, failure string) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	_ = w.store.PutContact(ctx, name, logbook.Printable(tool.Abridge(failure, MaxFailure)))
 }
 
-// Contact returns what [Workspace.RecordContact] last kept of an integration.
+// Contact returns what [Workspace.RecordContact] last stored for an integration.
 func (w *Workspace) Contact(ctx context.Context, name string) (store.Contact, error) {
 	contact, err := w.store.Contact(ctx, name)
 	return contact, ExplainStore(err)

@@ -14,7 +14,7 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// load brings the state to the revision that the transaction sees, and publishes it.
+// load reads the given revision from the store, unless the state already has it, and publishes it.
 func (tx *Tx) load(revision int64) error {
 	if revision == tx.revision {
 		return nil

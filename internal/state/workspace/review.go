@@ -10,7 +10,7 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Reviewed is the part of a definition that a review is about: what steers an agent, or a verdict.
+// Reviewed returns the fields of a definition that a review covers: those that steer an agent or affect a verdict.
 func Reviewed(t *tool.Tool) rawjson.Value {
 	var kept rawjson.Object
 	definition := t.Definition()
@@ -20,8 +20,8 @@ func Reviewed(t *tool.Tool) rawjson.Value {
 	return kept.Value()
 }
 
-// holdForReview returns an integration's notes with the holds that its next state calls for. Adding an
-// integration approves the tools of its first listing.
+// holdForReview returns an integration's notes with each tool that is new or changed in next held for
+// review. Adding an integration approves the tools of its first listing.
 func holdForReview(old *catalog.Integration, next catalog.Parts) tool.Notes {
 	notes := tool.Notes{}
 	maps.Copy(notes, next.Notes)

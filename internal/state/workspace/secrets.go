@@ -15,27 +15,27 @@ const (
 	kindIntegration = "integration"
 )
 
-// vault encrypts each value for its own place, so that a value copied to another row does not open.
+// vault binds each encrypted value to its location, so that a value copied to another row cannot be decrypted.
 type vault struct {
 	key       *credential.Key
 	workspace string
 }
 
-func (v vault) place(kind, name string) string { return v.workspace + "/" + kind + "/" + name }
+func (v vault) location(kind, name string) string { return v.workspace + "/" + kind + "/" + name }
 
 func (v vault) seal(value []byte, kind, name string) []byte {
-	return v.key.Seal(value, v.place(kind, name))
+	return v.key.Seal(value, v.location(kind, name))
 }
 
 func (v vault) open(sealed []byte, kind, name string) ([]byte, error) {
-	value, err := v.key.Open(sealed, v.place(kind, name))
+	value, err := v.key.Open(sealed, v.location(kind, name))
 	if err != nil {
 		return nil, tool.AsError(err)
 	}
 	return value, nil
 }
 
-// read returns a stored secret in the clear, or nil if there is none.
+// read returns a stored secret decrypted, or nil if there is none.
 func (v vault) read(ctx context.Context, from *store.Workspace, name string) ([]byte, error) {
 	sealed, err := from.Secret(ctx, name)
 	if sealed == nil || err != nil {
@@ -66,7 +66,7 @@ func (tx *Tx) DeleteSecret(name string) error {
 // OwnRoles are the roles for which a personal install has a token.
 var OwnRoles = []tool.Role{tool.RoleAdmin, tool.RoleCallOnly}
 
-// ownTokenName has a slash, which the name of no user's secret has.
+// ownTokenName contains a slash, so it cannot collide with the name of a user's secret.
 func ownTokenName(role tool.Role) string { return "token/" + string(role) }
 
 // PutOwnToken replaces one of a personal install's tokens.

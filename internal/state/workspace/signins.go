@@ -9,7 +9,7 @@ import (
 // signInPrefix keeps sign-ins among the secrets, under names that no user can choose.
 const signInPrefix = "oauth/"
 
-// signIns is the store of [Workspace.Accounts]. A token is renewed without a change of the workspace.
+// signIns is the store of [Workspace.Accounts]. Renewing a token makes no new revision of the workspace.
 type signIns struct {
 	store *store.Workspace
 	vault vault
@@ -41,7 +41,7 @@ func (tx *Tx) DeleteSignIns(integration string) error {
 // DiscardSignIns drops the sign-ins of an integration that was tried, and never saved.
 func (w *Workspace) DiscardSignIns(ctx context.Context, name string) {
 	w.Accounts.Forget(func(integration, _ string) bool { return integration == name })
-	// A sign-in that stays is bound to its endpoint, so no other integration can use it.
+	// If this fails, the leftover sign-in is bound to its endpoint, so no other integration can use it.
 	_ = w.store.DeleteSecrets(context.WithoutCancel(ctx), signInPrefix+name)
 }
 

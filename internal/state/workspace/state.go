@@ -16,11 +16,11 @@ type State struct {
 	catalog.Configuration
 	Integrations map[string]*catalog.Integration
 	Rules        policy.Rules
-	// Grants is by the name of a secret, and Tokens by the hash of a token.
+	// Grants is keyed by secret name, and Tokens by token hash.
 	Grants map[string]Grant
 	Users  map[string]apitypes.User
 	Tokens map[string]apitypes.UserToken
-	// OwnTokens open the port of a personal install.
+	// OwnTokens authenticate requests to a personal install's HTTP port.
 	OwnTokens map[tool.Role]string
 
 	revision int64
@@ -46,14 +46,14 @@ func (s *State) CheckUser(name string) error {
 }
 
 func (s State) clone() State {
-	s.Secrets, s.LLMClients, s.Providers = cloned(s.Secrets), cloned(s.LLMClients), cloned(s.Providers)
-	s.Integrations, s.Grants = cloned(s.Integrations), cloned(s.Grants)
-	s.Users, s.Tokens, s.OwnTokens = cloned(s.Users), cloned(s.Tokens), cloned(s.OwnTokens)
+	s.Secrets, s.LLMClients, s.Providers = cloneMap(s.Secrets), cloneMap(s.LLMClients), cloneMap(s.Providers)
+	s.Integrations, s.Grants = cloneMap(s.Integrations), cloneMap(s.Grants)
+	s.Users, s.Tokens, s.OwnTokens = cloneMap(s.Users), cloneMap(s.Tokens), cloneMap(s.OwnTokens)
 	return s
 }
 
-// cloned is [maps.Clone], except that the copy of a nil map can be written to.
-func cloned[K comparable, V any](m map[K]V) map[K]V {
+// cloneMap is [maps.Clone], except that the copy of a nil map can be written to.
+func cloneMap[K comparable, V any](m map[K]V) map[K]V {
 	clone := make(map[K]V, len(m))
 	maps.Copy(clone, m)
 	return clone

@@ -45,7 +45,7 @@ type Workspace struct {
 	loadDocument func(tool.Type, *tool.Listing) tool.Document
 	published    atomic.Pointer[State]
 
-	// mu makes changes take turns, and guards the rest.
+	// mu serializes changes, and guards the fields below.
 	mu    sync.Mutex
 	paths *catalog.Paths
 	// listRevision is the last revision that any list was given.
@@ -75,5 +75,5 @@ func (w *Workspace) Created() time.Time { return w.store.Created }
 // State returns the published state. It takes no lock and touches no database.
 func (w *Workspace) State() *State { return w.published.Load() }
 
-// Now is the present, as precisely as it is stored.
+// Now returns the current time, at the precision that the store keeps.
 func Now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
