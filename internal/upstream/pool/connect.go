@@ -15,15 +15,15 @@ import (
 // connect opens the kind of source that the integration calls for. The endpoint is expanded.
 func (i *instance) connect(ctx context.Context, endpoint tool.Endpoint, owner *tool.Agent, events tool.Events) (tool.Source, error) {
 	if open := i.pool.options.Open; open != nil {
-		return open(ctx, i.in, events)
+		return open(ctx, i.integration, events)
 	}
 	signed, anonymous, err := i.httpClients(endpoint)
 	if err != nil {
 		return nil, err
 	}
-	options := mcp.Options{Endpoint: endpoint, LastProtocol: i.in.Offers().Protocol, Owner: owner, Events: events}
+	options := mcp.Options{Endpoint: endpoint, LastProtocol: i.integration.Offers().Protocol, Owner: owner, Events: events}
 	api := httpapi.Options{Endpoint: endpoint, HTTP: signed, Anonymous: anonymous}
-	switch i.in.Type {
+	switch i.integration.Type {
 	case tool.OpenAPI:
 		return openapi.Open(api), nil
 	case tool.GraphQL:
@@ -33,7 +33,7 @@ func (i *instance) connect(ctx context.Context, endpoint tool.Endpoint, owner *t
 	case tool.MCP:
 		options.HTTP = signed
 	default:
-		return nil, tool.Errorf(tool.Invalid, "%q is not a type that this version of Toolwell knows", i.in.Type)
+		return nil, tool.Errorf(tool.Invalid, "%q is not a type that this version of Toolwell knows", i.integration.Type)
 	}
 	client, err := mcp.Connect(ctx, options)
 	if err != nil {
@@ -42,7 +42,7 @@ func (i *instance) connect(ctx context.Context, endpoint tool.Endpoint, owner *t
 	return client, nil
 }
 
-// LoadDocument returns the description in an API's listing, or nil for any other.
+// LoadDocument returns the description in an API's listing, or nil for any other listing.
 func LoadDocument(kind tool.Type, listing *tool.Listing) tool.Document {
 	switch {
 	case listing == nil:

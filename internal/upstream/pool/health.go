@@ -6,15 +6,15 @@ import (
 )
 
 const (
-	// failureMemory is how long a failed start stands for further ones, and the longest back-off.
-	failureMemory = time.Minute
+	// failureTTL is how long a failed start is reported without a new attempt. It is also the longest back-off.
+	failureTTL = time.Minute
 	// freeCrashes is how many crashes in a row are followed by an immediate restart.
 	freeCrashes = 2
 )
 
-// health is the recent history of one way to start an upstream. The pool's lock guards it.
+// health is the recent history of starting an upstream under one key. The pool's lock guards it.
 type health struct {
-	failure    error // the last, until something has gone right
+	failure    error // the latest failure; nil after a success
 	recordedAt time.Time
 	retryAt    time.Time
 	crashes    int // since the last answer
@@ -28,29 +28,30 @@ func (p *Pool) healthOf(k key) *health {
 	return p.health[k]
 }
 
-// record notes how things went, nil for well, and for how long not to start the upstream.
+// record stores an outcome, nil for success, and how long to wait before the next start.
 func (h *health) record(err error, wait time.Duration) {
 	h.failure, h.recordedAt, h.retryAt = err, time.Now(), time.Now().Add(wait)
 }
 
 func (h *health) crashed(err error) {
-	if time.Since(h.recordedAt) > 2*failureMemory {
+	if time.Since(h.recordedAt) > 2*failureTTL {
 		h.crashes = 0
 	}
 	var wait time.Duration
-	if h.crashes++; h.crashes > freeCrashes {
-		wait = min(time.Second<<min(h.crashes-freeCrashes-1, 6), failureMemory)
+	h.crashes++
+	if h.crashes > freeCrashes {
+		wait = min(time.Second<<min(h.crashes-freeCrashes-1, 6), failureTTL)
 	}
 	h.record(err, wait)
 }
 
-// hold returns an error while the upstream is not to be started.
-func (h *health) hold(name string) error {
+// checkBackoff returns an error while the upstream's back-off lasts.
+func (h *health) checkBackoff(name string) error {
 	wait := time.Until(h.retryAt)
 	if wait <= 0 {
 		return nil
 	}
-	return notSent("%v\nThis call was not sent. The next try is in %s, or now with `toolwell sync %s`",
+	return errNotSent("%v\nThis call was not sent. The next try is in %s, or now with `toolwell sync %s`",
 		h.failure, (wait + time.Second - 1).Truncate(time.Second), name)
 }
 
@@ -59,18 +60,18 @@ func (p *Pool) ClearFailures(name string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	maps.DeleteFunc(p.health, func(k key, _ *health) bool { return k.name == name })
-	maps.DeleteFunc(p.refreshes, func(_ string, r *refresh) bool { return r.name == name })
+	maps.DeleteFunc(p.lastListed, func(_ string, r *listAttempt) bool { return r.name == name })
 }
 
 // Status is how an upstream is doing.
 type Status struct {
-	// Running counts its processes or connections.
+	// Running counts the upstream's processes or connections.
 	Running int
-	// Failure is the last thing that went wrong, unless it has worked since.
+	// Failure is the last thing that went wrong, unless the upstream has worked since.
 	Failure error
 }
 
-// Status reports on an upstream as one of its accounts has it, without starting it.
+// Status reports on an upstream for one account, without starting it.
 func (p *Pool) Status(account string) Status {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -12,7 +12,8 @@ func TestBackOffDoublesUpToAMinuteAndIsForgotten(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var h health
 		crash := func() (seconds int) {
-			for h.crashed(errors.New("boom")); h.hold("name") != nil; seconds++ {
+			h.crashed(errors.New("boom"))
+			for ; h.checkBackoff("name") != nil; seconds++ {
 				time.Sleep(time.Second)
 			}
 			return seconds
@@ -21,7 +22,7 @@ func TestBackOffDoublesUpToAMinuteAndIsForgotten(t *testing.T) {
 		for range 10 {
 			waits = append(waits, crash())
 		}
-		time.Sleep(2 * failureMemory)
+		time.Sleep(2 * failureTTL)
 		if waits = append(waits, crash()); !slices.Equal(waits, []int{0, 0, 1, 2, 4, 8, 16, 32, 60, 60, 0}) {
 			t.Errorf("it waited %v seconds", waits)
 		}

@@ -22,7 +22,7 @@ func (i *instance) httpClients(endpoint tool.Endpoint) (signed, anonymous *http.
 			return nil, nil, err
 		}
 		// Whoever hosts a spec is not trusted with the API's key, once it is known where the API is.
-		if i.in.Type != tool.OpenAPI || len(origins) == 0 {
+		if i.integration.Type != tool.OpenAPI || len(origins) == 0 {
 			origins = append(origins, tool.Origin(own))
 		}
 	}
@@ -36,9 +36,9 @@ func (i *instance) httpClients(endpoint tool.Endpoint) (signed, anonymous *http.
 	signed, anonymous = egress.Client(i.key.reach, cmp.Or(base, own)), egress.Client(i.key.reach, own)
 	unsigned := *signed
 	i.clients = append(i.clients, &unsigned, anonymous)
-	if oauth.Applies(i.in.Type, endpoint) {
-		signed.Transport = &oauth.Transport{Next: signed.Transport, Client: i.pool.oauthClient(i.in, i.key.account, endpoint)}
+	if oauth.Applies(i.integration.Type, endpoint) {
+		signed.Transport = &oauth.Transport{Next: signed.Transport, Client: i.pool.oauthClient(i.integration, i.key.account, endpoint)}
 	}
-	signed.Transport = &credential.Transport{Next: signed.Transport, Endpoint: endpoint, Origins: slices.Compact(origins), Integration: i.in.Name}
+	signed.Transport = &credential.Transport{Next: signed.Transport, Endpoint: endpoint, Origins: slices.Compact(origins), Integration: i.integration.Name}
 	return signed, anonymous, nil
 }

@@ -21,9 +21,9 @@ import (
 
 // instance is one process of an upstream, or one connection to it.
 type instance struct {
-	pool *Pool
-	key  key
-	in   *catalog.Integration
+	pool        *Pool
+	key         key
+	integration *catalog.Integration
 	// clients are the HTTP clients that were made for its source.
 	clients []*http.Client
 	inUse   sync.WaitGroup
@@ -31,34 +31,34 @@ type instance struct {
 	life    context.Context
 	stop    context.CancelCauseFunc
 	started chan struct{} // closed when source or failure is set
-	retired chan struct{} // closed when it takes no more calls
-	stopped chan struct{} // closed when all of it has ended
+	retired chan struct{} // closed when the instance accepts no more calls
+	stopped chan struct{} // closed when the instance has fully stopped
 	failure error
 
 	announced atomic.Uint32 // the lists that changed since they were read
 	changed   chan struct{}
 
-	// listTurn is a lock that a waiter can give up on. It guards listing and listedAt.
-	listTurn chan struct{}
+	// listLock is a mutex that a waiter can abandon when its context ends. It guards listing and listedAt.
+	listLock chan struct{}
 	listing  *tool.Listing
 	listedAt time.Time
 
-	// The pool's lock guards the rest.
-	source      tool.Source
-	users       int
-	wanted      bool // a call has used it, not only a listing
-	late        bool // it was started for a snapshot that had already been replaced by one without it
-	connected   bool // it belongs to an agent that is connected
-	idleTimeout time.Duration
-	idleTimer   *time.Timer
+	// The pool's lock guards the fields below.
+	source          tool.Source
+	users           int
+	keepAlive       bool // a call has used the instance, not only a listing
+	startedOutdated bool // the snapshot had already outdated its key when it started
+	connected       bool // it belongs to one connected agent, so it has no idle timeout
+	idleTimeout     time.Duration
+	idleTimer       *time.Timer
 }
 
 // start must be called with the lock held.
 func (p *Pool) start(k key, in *catalog.Integration, values map[string]string, caller *tool.Caller, agent *tool.Agent) *instance {
 	i := &instance{
-		pool: p, key: k, in: in, late: p.outdated(k), connected: in.PerClient && caller.Gone != nil,
+		pool: p, key: k, integration: in, startedOutdated: p.outdated(k), connected: in.PerClient && caller.Gone != nil,
 		started: make(chan struct{}), retired: make(chan struct{}), stopped: make(chan struct{}), changed: make(chan struct{}, 1),
-		listTurn: make(chan struct{}, 1),
+		listLock: make(chan struct{}, 1),
 	}
 	i.life, i.stop = context.WithCancelCause(context.Background())
 	p.instances[k], p.all[i] = i, true
@@ -77,9 +77,9 @@ func (p *Pool) start(k key, in *catalog.Integration, values map[string]string, c
 		if err == nil {
 			source, err = i.open(endpoint, owner)
 		}
-		i.opened(source, err)
+		i.finishStart(source, err)
 		if source != nil {
-			i.serve(gone)
+			i.relistOnChange(gone)
 			i.close(source)
 		}
 		i.inUse.Wait() // an answer that is on its way must still be redacted
@@ -98,24 +98,24 @@ func (i *instance) log(line string) {
 	i.pool.options.Log(i.key.name, i.pool.options.Redactor.Text(line))
 }
 
-// note logs the first line of an event. What the server printed is in the log already.
-func (i *instance) note(event string) {
+// logEvent logs the first line of an event. What the server printed is in the log already.
+func (i *instance) logEvent(event string) {
 	event, _, _ = strings.Cut(i.pool.options.Redactor.Text(event), "\n")
 	i.pool.options.Log(i.key.name, logbook.Own+event)
 }
 
 func (i *instance) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, time.Duration(i.in.Timeout),
-		tool.Errorf(tool.Unavailable, "no answer within %s; if it needs longer, raise the integration's timeout", i.in.Timeout))
+	return context.WithTimeoutCause(ctx, time.Duration(i.integration.Timeout),
+		tool.Errorf(tool.Unavailable, "no answer within %s; if it needs longer, raise the integration's timeout", i.integration.Timeout))
 }
 
-// open connects and lists. Only an upstream that was never listed fails for want of a listing.
-// An API is listed again only when that is asked for.
+// open connects and lists. A failed listing fails the start only if there is no earlier listing, or the
+// instance has been retired. An API is listed again only on request.
 func (i *instance) open(endpoint tool.Endpoint, owner *tool.Agent) (_ tool.Source, err error) {
 	defer panics.Recover(&err)
 	ctx, cancel := i.withTimeout(i.life)
 	defer cancel()
-	i.note("starting")
+	i.logEvent("starting")
 	source, err := i.connect(ctx, endpoint, owner, tool.Events{
 		Log:   i.log,
 		Ended: i.retire,
@@ -127,22 +127,22 @@ func (i *instance) open(endpoint tool.Endpoint, owner *tool.Agent) (_ tool.Sourc
 			}
 		},
 	})
-	if err != nil || i.in.Type.IsAPI() && i.in.Listing != nil {
+	if err != nil || i.integration.Type.IsAPI() && i.integration.Listing != nil {
 		return source, err
 	}
-	if err := i.list(ctx, source); err != nil && (i.in.Listing == nil || i.isRetired()) {
+	if err := i.list(ctx, source); err != nil && (i.integration.Listing == nil || i.isRetired()) {
 		source.Close()
 		return nil, err
 	}
 	return source, nil
 }
 
-func (i *instance) opened(source tool.Source, err error) {
+func (i *instance) finishStart(source tool.Source, err error) {
 	p := i.pool
 	if err != nil {
 		i.failure = i.explain(err)
 		tool.AsError(i.failure).NotRun = true
-		i.note("failed to start: " + err.Error())
+		i.logEvent("failed to start: " + err.Error())
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -150,17 +150,17 @@ func (i *instance) opened(source tool.Source, err error) {
 	i.source = source
 	if err != nil {
 		if i.life.Err() == nil {
-			p.healthOf(i.key).record(i.failure, failureMemory)
+			p.healthOf(i.key).record(i.failure, failureTTL)
 		}
 		i.retireLocked(nil)
 	}
-	i.settle()
+	i.stopIfIdle()
 }
 
 func (i *instance) close(source tool.Source) {
 	defer panics.Log()
 	source.Close()
-	i.note("stopped")
+	i.logEvent("stopped")
 }
 
 func (i *instance) await(ctx context.Context) error {
@@ -172,8 +172,8 @@ func (i *instance) await(ctx context.Context) error {
 	}
 }
 
-// answered notes that the upstream works.
-func (i *instance) answered() {
+// markHealthy resets the count of crashes, since the upstream has answered.
+func (i *instance) markHealthy() {
 	i.pool.mu.Lock()
 	defer i.pool.mu.Unlock()
 	if !i.isRetired() {
@@ -196,22 +196,22 @@ func (i *instance) release() {
 	i.inUse.Done()
 	i.pool.mu.Lock()
 	i.users--
-	i.settle()
-	stopping := i.life.Err() != nil && !i.wanted
+	i.stopIfIdle()
+	stopping := i.life.Err() != nil && !i.keepAlive
 	i.pool.mu.Unlock()
 	if stopping {
 		<-i.stopped // so that `add` and `sync` leave nothing behind
 	}
 }
 
-// settle decides what becomes of an instance that nobody is using. The lock must be held.
-func (i *instance) settle() {
+// stopIfIdle stops an instance that nobody is using, or starts its idle timer. The lock must be held.
+func (i *instance) stopIfIdle() {
 	if i.idleTimer != nil {
 		i.idleTimer.Stop()
 	}
 	switch {
 	case i.users > 0:
-	case i.isRetired() || !i.wanted || i.late:
+	case i.isRetired() || !i.keepAlive || i.startedOutdated:
 		i.retireLocked(nil)
 	case i.idleTimeout == 0 || i.connected:
 	case i.idleTimer != nil:
@@ -236,11 +236,11 @@ func (i *instance) isRetired() bool {
 	}
 }
 
-// retire sends later calls elsewhere, and stops the instance once those in flight have ended.
-// A cause means that it has crashed.
+// retire makes later calls use another instance, and stops this one once its calls in flight have ended. A
+// non-nil cause means that the instance crashed.
 func (i *instance) retire(cause error) {
 	if cause != nil {
-		i.note(cause.Error())
+		i.logEvent(cause.Error())
 	}
 	i.pool.mu.Lock()
 	defer i.pool.mu.Unlock()

@@ -10,7 +10,7 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// key is equal for two uses that can share an instance.
+// key identifies an instance: two calls with equal keys can share one.
 type key struct {
 	name, fingerprint  string
 	reach              tool.Reach
@@ -22,11 +22,11 @@ type key struct {
 	unsaved bool
 }
 
-// keyOf also returns the values of the integration's variables and secrets.
+// keyOf returns a call's key, and the values of the integration's variables and secrets.
 func (p *Pool) keyOf(in *catalog.Integration, caller *tool.Caller) (key, map[string]string) {
 	values, secrets := p.variables.Resolve(in.Variables, caller.Env), p.secretsOf(in)
 	k := key{
-		name: in.Name, fingerprint: in.Fingerprint, reach: p.reach(in), variables: encode(values), secrets: encode(secrets),
+		name: in.Name, fingerprint: in.Fingerprint, reach: p.reach(in), variables: encodeValues(values), secrets: encodeValues(secrets),
 		account: in.Account(caller.Name), perClient: in.PerClient, unsaved: in.ID == 0,
 	}
 	if in.PerClient {
@@ -41,7 +41,7 @@ func (p *Pool) keyOf(in *catalog.Integration, caller *tool.Caller) (key, map[str
 
 func clientOf(caller *tool.Caller) string { return caller.Name + "\x00" + caller.Client }
 
-func encode(values map[string]string) string {
+func encodeValues(values map[string]string) string {
 	if values == nil {
 		return ""
 	}

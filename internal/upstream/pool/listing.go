@@ -9,11 +9,11 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// relistPause keeps an upstream that announces changes without end from being listed without end.
+// relistPause limits how often an upstream that keeps announcing changes is listed.
 const relistPause = 250 * time.Millisecond
 
-// serve lists the upstream again when it announces a change, until it is stopped.
-func (i *instance) serve(agentGone <-chan struct{}) {
+// relistOnChange lists the upstream again when it announces a change, until the instance stops.
+func (i *instance) relistOnChange(agentGone <-chan struct{}) {
 	for {
 		select {
 		case <-i.life.Done():
@@ -38,11 +38,12 @@ func (i *instance) catchUp(ctx context.Context) {
 	_, _ = i.listIf(ctx, func() bool { return announced && i.announced.Load() != 0 && !i.listedAt.After(since) })
 }
 
-// listIf returns the listing, after reading it anew if it is stale. Callers take turns, so those that wait together share one.
+// listIf returns the listing, after reading it anew if it is stale. Callers are serialized, so concurrent
+// callers share one read.
 func (i *instance) listIf(ctx context.Context, stale func() bool) (*tool.Listing, error) {
 	select {
-	case i.listTurn <- struct{}{}:
-		defer func() { <-i.listTurn }()
+	case i.listLock <- struct{}{}:
+		defer func() { <-i.listLock }()
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
@@ -56,14 +57,14 @@ func (i *instance) listIf(ctx context.Context, stale func() bool) (*tool.Listing
 	return i.listing, nil
 }
 
-// list must be called with listTurn taken, or before the instance has started.
+// list must be called with listLock held, or before the instance has started.
 func (i *instance) list(ctx context.Context, source tool.Source) error {
 	began, announced := time.Now(), tool.Lists(i.announced.Swap(0)) //nolint:gosec // It holds a Lists.
 	listing, err := i.readListing(ctx, source, announced)
 	if err == nil {
 		i.listing, i.listedAt = listing, began
 	} else {
-		i.note("listing failed: " + err.Error())
+		i.logEvent("listing failed: " + err.Error())
 	}
 	i.pool.mu.Lock()
 	defer i.pool.mu.Unlock()
@@ -71,7 +72,7 @@ func (i *instance) list(ctx context.Context, source tool.Source) error {
 		i.pool.healthOf(i.key).record(i.explain(err), 0)
 	}
 	if err == nil {
-		i.pool.refreshes[i.key.account] = &refresh{name: i.key.name, fingerprint: i.key.fingerprint, at: began}
+		i.pool.lastListed[i.key.account] = &listAttempt{name: i.key.name, fingerprint: i.key.fingerprint, at: began}
 	}
 	return err
 }
@@ -81,6 +82,6 @@ func (i *instance) readListing(ctx context.Context, source tool.Source, announce
 	if listing, err = source.List(ctx); err != nil {
 		return nil, err
 	}
-	listing = i.pool.redactListing(i.in.Type, *listing)
-	return listing, i.pool.options.Listed(i.in, listing, announced)
+	listing = i.pool.redactListing(i.integration.Type, *listing)
+	return listing, i.pool.options.Listed(i.integration, listing, announced)
 }

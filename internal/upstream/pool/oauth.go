@@ -24,9 +24,10 @@ func (p *Pool) oauthClient(in *catalog.Integration, account string, expanded too
 	return p.options.Accounts.Client(account, in.Type, expanded, p.ProviderHTTP(in, expanded))
 }
 
-// ProviderHTTP returns the way to an integration's provider: with its reach, and none of its headers.
+// ProviderHTTP returns the HTTP client for an integration's OAuth provider. The client has the integration's
+// reach, and none of its headers.
 func (p *Pool) ProviderHTTP(in *catalog.Integration, expanded tool.Endpoint) *http.Client {
-	own, _ := tool.ParseURL(cmp.Or(expanded.BaseURL, expanded.URL)) // a spec in a file has none
+	own, _ := tool.ParseURL(cmp.Or(expanded.BaseURL, expanded.URL)) // nil for a spec in a file
 	return egress.Client(p.reach(in), own)
 }
 

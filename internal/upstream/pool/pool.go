@@ -21,23 +21,23 @@ const (
 	maxInstances = 64   // there are several for --per-client, or for differing variables
 )
 
-var errStopping = notSent("Toolwell is stopping; the call was not sent")
+var errStopping = errNotSent("Toolwell is stopping; the call was not sent")
 
-func notSent(format string, args ...any) error {
+func errNotSent(format string, args ...any) error {
 	failure := tool.Errorf(tool.Unavailable, format, args...)
 	failure.NotRun = true
 	return failure
 }
 
-// Options are what a pool works with. Nothing in them may call the pool back.
+// Options are a pool's dependencies. None of them may call back into the pool.
 type Options struct {
 	Live *catalog.Live
-	// Redactor cleans all that comes from any upstream, since one upstream may echo another's credential.
+	// Redactor redacts all that comes from any upstream, since one upstream may echo another's credential.
 	Redactor *redact.Redactor
 	Accounts *oauth.Accounts
 	// NoVariables leaves every variable unset, as a team server must: its environment is not its users'.
 	NoVariables bool
-	// Listed is told each listing, and which of its lists the upstream announced as changed.
+	// Listed receives each listing, and which of its lists the upstream announced as changed.
 	Listed func(in *catalog.Integration, listing *tool.Listing, announced tool.Lists) error
 	Log    func(integration, line string)
 	// Open, if set, takes the place of the real sources.
@@ -51,38 +51,38 @@ type Pool struct {
 	running   sync.WaitGroup
 	closing   chan struct{}
 
-	mu        sync.Mutex
-	instances map[key]*instance // those that take calls
-	all       map[*instance]bool
-	health    map[key]*health     // by key without its client
-	refreshes map[string]*refresh // by account
-	closed    bool
+	mu         sync.Mutex
+	instances  map[key]*instance // the instances that accept calls
+	all        map[*instance]bool
+	health     map[key]*health         // by key without its client
+	lastListed map[string]*listAttempt // by account
+	closed     bool
 }
 
 // New returns a pool with nothing running. Until it is closed, it stops the upstreams that a new snapshot outdates.
 func New(options Options) *Pool {
 	p := &Pool{
 		options: options, variables: credential.Variables{Closed: options.NoVariables}, closing: make(chan struct{}),
-		instances: map[key]*instance{}, all: map[*instance]bool{}, health: map[key]*health{}, refreshes: map[string]*refresh{},
+		instances: map[key]*instance{}, all: map[*instance]bool{}, health: map[key]*health{}, lastListed: map[string]*listAttempt{},
 	}
 	snapshot := options.Live.Load()
 	p.running.Go(func() { p.follow(snapshot) })
 	return p
 }
 
-// Call sends a request, starting the upstream if need be. It tries a second time only if the request
-// is known not to have run. A start takes a while and lists the upstream anew, so confirm is asked
-// just before each try, and its error stops the call.
+// Call sends a request, starting the upstream if need be. It tries a second time only if the request is
+// known not to have run. A start takes a while and lists the upstream anew, so confirm is called just before
+// each try, and an error from it stops the call.
 func (p *Pool) Call(ctx context.Context, in *catalog.Integration, caller *tool.Caller, request tool.Request, confirm func() error) (result tool.Result, err error) {
 	request.Timeout, request.Agent = time.Duration(in.Timeout), p.redactingAgent(request.Agent)
 	var refusal error
 	err = p.use(ctx, in, caller, &request.Agent, func(i *instance) error {
 		if refusal = confirm(); refusal != nil {
-			return nil
+			return nil //nolint:nilerr // A refusal is returned below: it is not the upstream's error, and is never retried.
 		}
 		raw, err := i.source.Call(ctx, request)
 		if err == nil || tool.AsError(err).Code == tool.Refused {
-			i.answered()
+			i.markHealthy()
 		}
 		result.Object = p.options.Redactor.Object(raw.Object)
 		return err
@@ -119,8 +119,8 @@ func (p *Pool) CatchUp(ctx context.Context, in *catalog.Integration, caller *too
 	}
 }
 
-// use runs do on a started instance, and on a second one if the first certainly did nothing.
-// A nil agent means that this use alone does not keep the instance running.
+// use runs do on a started instance, and retries on a second instance if the request is known not to have
+// run. A nil agent means that this use alone does not keep the instance running.
 func (p *Pool) use(ctx context.Context, in *catalog.Integration, caller *tool.Caller, agent *tool.Agent, do func(*instance) error) error {
 	mayRepeat, err := p.useOnce(ctx, in, caller, agent, do)
 	if mayRepeat {
@@ -158,11 +158,11 @@ func (p *Pool) acquire(in *catalog.Integration, caller *tool.Caller, agent *tool
 		i = p.start(k, in, values, caller, agent)
 	}
 	if i.users >= maxCalls {
-		return nil, notSent("%s already has %d calls in flight; try again when some have ended", in.Name, maxCalls)
+		return nil, errNotSent("%s already has %d calls in flight; try again when some have ended", in.Name, maxCalls)
 	}
 	i.users++
 	i.inUse.Add(1)
-	i.wanted = i.wanted || agent != nil
+	i.keepAlive = i.keepAlive || agent != nil
 	i.idleTimeout = time.Duration(in.IdleTimeout)
 	return i, nil
 }
@@ -178,7 +178,7 @@ func (p *Pool) mayStart(k key) error {
 		}
 	}
 	if count >= maxInstances {
-		return notSent("%s is already running %d times; disconnect an agent that uses it", k.name, maxInstances)
+		return errNotSent("%s is already running %d times; disconnect an agent that uses it", k.name, maxInstances)
 	}
-	return p.healthOf(k).hold(k.name)
+	return p.healthOf(k).checkBackoff(k.name)
 }

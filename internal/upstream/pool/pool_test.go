@@ -159,7 +159,7 @@ func TestAStartThatHangsTimesOutAndIsNotRepeatedForAMinute(t *testing.T) {
 			t.Errorf("the two calls took %s", waited)
 		}
 		r.server.OnOpen = nil
-		time.Sleep(failureMemory)
+		time.Sleep(failureTTL)
 		r.ok(r.call())
 		r.counts(2, 0)
 	})

@@ -9,7 +9,7 @@ import (
 	"github.com/toolwell/toolwell/internal/upstream/source/openapi"
 )
 
-// redactingAgent returns a way to an agent that keeps credentials out of what a server sends it in mid-call.
+// redactingAgent wraps an agent's callbacks, to redact what a server sends the agent during a call.
 func (p *Pool) redactingAgent(agent tool.Agent) tool.Agent {
 	if progress := agent.Progress; progress != nil {
 		agent.Progress = func(params rawjson.Object) { progress(p.options.Redactor.Object(params)) }
@@ -25,13 +25,13 @@ func (p *Pool) redactingAgent(agent tool.Agent) tool.Agent {
 	return agent
 }
 
-// redactListing cleans all that an upstream says it offers.
+// redactListing redacts every part of a listing.
 func (p *Pool) redactListing(kind tool.Type, listing tool.Listing) *tool.Listing {
 	r := p.options.Redactor
 	for _, list := range []*tool.List{&listing.Tools, &listing.Prompts, &listing.Resources, &listing.Templates} {
-		list.Items = each(list.Items, r.Definition)
+		list.Items = mapCopy(list.Items, r.Definition)
 	}
-	listing.ServerInfo, listing.Instructions, listing.Warnings = r.Definition(listing.ServerInfo), r.Text(listing.Instructions), each(listing.Warnings, r.Text)
+	listing.ServerInfo, listing.Instructions, listing.Warnings = r.Definition(listing.ServerInfo), r.Text(listing.Instructions), mapCopy(listing.Warnings, r.Text)
 	if kind == tool.OpenAPI {
 		listing.Document = openapi.Redact(listing.Document, r.Definition)
 	} else {
@@ -40,7 +40,7 @@ func (p *Pool) redactListing(kind tool.Type, listing tool.Listing) *tool.Listing
 	return &listing
 }
 
-func each[T any](items []T, clean func(T) T) []T {
+func mapCopy[T any](items []T, clean func(T) T) []T {
 	items = slices.Clone(items)
 	for i, item := range items {
 		items[i] = clean(item)

@@ -8,27 +8,27 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// refresh is the last attempt to list an upstream.
-type refresh struct {
+// listAttempt is an attempt to list an upstream.
+type listAttempt struct {
 	name, fingerprint string
 	at                time.Time
 	failure           error
 }
 
-// Freshen lists an upstream if it never was, or if its catalog has outlived its cacheTtl. It fails
-// at once for one that could not be listed or started within the last minute.
+// Freshen lists an upstream that was never listed, or whose catalog is older than its cacheTtl. It fails at
+// once if the upstream could not be listed or started within the last minute.
 func (p *Pool) Freshen(ctx context.Context, in *catalog.Integration, caller *tool.Caller) error {
 	k, _ := p.keyOf(in, caller)
 	p.mu.Lock()
-	last, health := p.refreshes[k.account], *p.healthOf(k)
+	last, health := p.lastListed[k.account], *p.healthOf(k)
 	p.mu.Unlock()
 	if last == nil || last.fingerprint != k.fingerprint {
-		last = &refresh{}
+		last = &listAttempt{}
 	}
 	switch age := time.Since(last.at); {
 	case time.Now().Before(health.retryAt):
 		return health.failure
-	case last.failure != nil && age < failureMemory:
+	case last.failure != nil && age < failureTTL:
 		return last.failure
 	case last.failure == nil && in.Listing != nil && (in.CacheTTL == nil || age < time.Duration(*in.CacheTTL)):
 		return nil
@@ -37,7 +37,7 @@ func (p *Pool) Freshen(ctx context.Context, in *catalog.Integration, caller *too
 	if err != nil && ctx.Err() == nil {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.refreshes[k.account] = &refresh{k.name, k.fingerprint, time.Now(), err}
+		p.lastListed[k.account] = &listAttempt{k.name, k.fingerprint, time.Now(), err}
 	}
 	return err
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/toolwell/toolwell/internal/state/catalog"
 )
 
-// follow retires the instances that each new snapshot outdates. The pool is not told of changes, since
-// an instance makes changes itself when it lists, and would then wait for its own end.
+// follow retires the instances that each new snapshot outdates. A change does not call the pool directly: an
+// instance changes the workspace when it lists, and would deadlock waiting for itself to stop.
 func (p *Pool) follow(snapshot *catalog.Snapshot) {
 	for {
 		select {
@@ -45,7 +45,7 @@ func (p *Pool) retireOutdated() (stopping []*instance) {
 	return stopping
 }
 
-// outdated reports whether the current snapshot no longer calls for a key.
+// outdated reports whether a key no longer matches the current snapshot.
 func (p *Pool) outdated(k key) bool {
 	in := p.options.Live.Load().Integration(k.name)
 	switch {
@@ -54,7 +54,7 @@ func (p *Pool) outdated(k key) bool {
 	case in == nil || !in.Enabled || in.PerClient != k.perClient || in.PerUser != (k.account != k.name):
 		return true
 	}
-	return in.Fingerprint != k.fingerprint || p.reach(in) != k.reach || encode(p.secretsOf(in)) != k.secrets
+	return in.Fingerprint != k.fingerprint || p.reach(in) != k.reach || encodeValues(p.secretsOf(in)) != k.secrets
 }
 
 // Close stops every upstream, failing the calls in flight, and waits until all have ended.

@@ -7,7 +7,8 @@ import (
 )
 
 // A caller with no variables of its own, such as an agent over HTTP, gets the values that were last
-// remembered. Only a command that uses an upstream remembers any, so looking around moves no agent.
+// remembered. Only a command that uses an upstream remembers any, so a command such as `list` cannot point
+// an agent at another endpoint.
 
 // RememberVariables remembers a caller's values of all the variables that the workspace uses.
 func (p *Pool) RememberVariables(caller *tool.Caller) {
@@ -30,10 +31,10 @@ var openAIVariables = []string{"OPENAI_API_KEY", "OPENAI_BASE_URL"}
 // RememberOpenAI remembers a caller's key and base URL for the built-in provider.
 func (p *Pool) RememberOpenAI(caller *tool.Caller) {
 	p.variables.RememberGroup(openAIVariables, caller.Env)
-	p.OpenAI(caller) // which has the key redacted from now on
+	p.OpenAI(caller) // registers the key with the redactor
 }
 
-// OpenAI returns the key and the base URL of the built-in provider, as a caller's variables have them.
+// OpenAI returns the key and the base URL of the built-in provider, from a caller's variables.
 func (p *Pool) OpenAI(caller *tool.Caller) (key, baseURL string) {
 	values := p.variables.ResolveGroup(openAIVariables, caller.Env)
 	if values[0] != "" {

@@ -17,7 +17,7 @@ const resubscribePause = time.Second
 func (p *Pool) Watch(ctx context.Context, in *catalog.Integration, caller *tool.Caller, uri string, confirm func() error, updated func(rawjson.Object)) error {
 	first := make(chan error, 1)
 	established := false
-	hold := func(i *instance) error {
+	subscribe := func(i *instance) error {
 		watcher, ok := i.source.(tool.Watcher)
 		if !ok {
 			return tool.Errorf(tool.Invalid, "its resources cannot be subscribed to")
@@ -42,7 +42,8 @@ func (p *Pool) Watch(ctx context.Context, in *catalog.Integration, caller *tool.
 		return nil
 	}
 	go func() {
-		if err := p.use(ctx, in, caller, &tool.Agent{}, hold); !established {
+		err := p.use(ctx, in, caller, &tool.Agent{}, subscribe)
+		if !established {
 			first <- err
 			return
 		}
@@ -57,7 +58,7 @@ func (p *Pool) Watch(ctx context.Context, in *catalog.Integration, caller *tool.
 				return
 			}
 			if confirm() == nil {
-				_ = p.use(ctx, now, caller, &tool.Agent{}, hold) // a failure shows in the status, and is tried again
+				_ = p.use(ctx, now, caller, &tool.Agent{}, subscribe) // a failure shows in the status, and is tried again
 			}
 		}
 	}()
