@@ -20,9 +20,9 @@ import (
 )
 
 const (
-	// embeddingPatience is the longest that a search waits for the endpoint, in all.
-	embeddingPatience = 2 * time.Second
-	// embeddingTimeout lets a request go on without its search, since a local model may be loading.
+	// maxSearchWait is the longest that a search waits for the endpoint, in total.
+	maxSearchWait = 2 * time.Second
+	// embeddingTimeout lets a request outlive its search, since a local model may be loading.
 	embeddingTimeout = time.Minute
 	// embeddedChars keeps a text within the 512 tokens of small models, in any script.
 	embeddedChars = 480
@@ -35,7 +35,7 @@ type Cache interface {
 	TrimVectors(ctx context.Context, maxBytes int) error
 }
 
-// Collection is the tools of one integration, as one caller has them.
+// Collection is the tools of one integration, as one caller sees them.
 type Collection struct {
 	// Key is equal for two collections only if they have the same texts.
 	Key  any
@@ -55,7 +55,7 @@ type Embedder struct {
 	current    atomic.Pointer[space]
 }
 
-// space is all that is known of one model's vectors. A change of the settings makes a new space.
+// space holds the query and tool vectors of one model. A change of the settings makes a new space.
 type space struct {
 	endpoint   llm.Endpoint
 	background context.Context
@@ -95,13 +95,13 @@ func (e *Embedder) Similarity(ctx context.Context, collections []Collection, que
 	if s == nil || len(collections) == 0 || !strings.ContainsFunc(query, unicode.IsLetter) {
 		return nil, ""
 	}
-	ctx, cancel := context.WithTimeout(ctx, embeddingPatience)
+	ctx, cancel := context.WithTimeout(ctx, maxSearchWait)
 	defer cancel()
 	asked, err := s.queryVector(ctx, embeddedText(query))
 	if err != nil {
 		return nil, fmt.Sprintf("embeddings: %v. Tools were ranked without them", err)
 	}
-	job := embedding{space: s, embedder: e, like: asked}
+	job := embedding{space: s, embedder: e, query: asked}
 	vectors, warning := job.vectors(ctx, collections)
 	return func(h search.Hit) float32 { return vectors[h.Shard][h.Doc].Load().Cosine(asked) }, warning
 }

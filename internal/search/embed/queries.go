@@ -13,19 +13,21 @@ import (
 
 const (
 	maxQueryVectors = 1024
-	// An endpoint in trouble gets one request at a time, probePause apart, and is waited for only probePatience.
-	probePause    = time.Second
-	probePatience = 100 * time.Millisecond
+	// A failing or slow endpoint gets one request at a time, probePause apart, and a search waits only
+	// maxProbeWait for it.
+	probePause   = time.Second
+	maxProbeWait = 100 * time.Millisecond
 )
 
-var errSlow = fmt.Errorf("the endpoint did not answer within %s", embeddingPatience)
+var errSlow = fmt.Errorf("the endpoint did not answer within %s", maxSearchWait)
 
-// queryVectors holds the vectors of recent queries, in memory only, and knows how the endpoint is doing.
+// queryVectors holds the vectors of recent queries, in memory only, and tracks the endpoint's health.
 type queryVectors struct {
 	byText sync.Map // of *llm.Vector
 	count  atomic.Int64
-	// trouble is the last request, if the endpoint has failed or been slow and not been well since.
-	trouble atomic.Pointer[failedRequest]
+	// lastFailure is the latest request if the endpoint has failed or been slow, and nil once the endpoint
+	// has recovered.
+	lastFailure atomic.Pointer[failedRequest]
 }
 
 type failedRequest struct {
@@ -38,10 +40,10 @@ func (s *space) queryVector(ctx context.Context, text string) (*llm.Vector, erro
 	if vector, known := q.byText.Load(text); known {
 		return vector.(*llm.Vector), nil
 	}
-	request, patience, cause := newTask(), embeddingPatience, errSlow
-	if last := q.trouble.Load(); last != nil {
-		patience, cause = probePatience, last.cause
-		if !last.isDone() || time.Since(last.ended) < probePause || !q.trouble.CompareAndSwap(last, &failedRequest{request, cause}) {
+	request, maxWait, cause := newTask(), maxSearchWait, errSlow
+	if last := q.lastFailure.Load(); last != nil {
+		maxWait, cause = maxProbeWait, last.cause
+		if !last.isDone() || time.Since(last.ended) < probePause || !q.lastFailure.CompareAndSwap(last, &failedRequest{request, cause}) {
 			return nil, cause
 		}
 	}
@@ -53,17 +55,17 @@ func (s *space) queryVector(ctx context.Context, text string) (*llm.Vector, erro
 		}
 		switch {
 		case err != nil:
-			q.trouble.Store(&failedRequest{request, err})
-		case time.Since(request.began) > embeddingPatience:
-			q.trouble.Store(&failedRequest{request, errSlow})
+			q.lastFailure.Store(&failedRequest{request, err})
+		case time.Since(request.began) > maxSearchWait:
+			q.lastFailure.Store(&failedRequest{request, errSlow})
 		default:
-			q.trouble.Store(nil)
+			q.lastFailure.Store(nil)
 		}
 		request.end(err)
 	}()
-	if !request.wait(ctx, patience) {
-		if patience == embeddingPatience && !errors.Is(ctx.Err(), context.Canceled) {
-			q.trouble.CompareAndSwap(nil, &failedRequest{request, errSlow})
+	if !request.wait(ctx, maxWait) {
+		if maxWait == maxSearchWait && !errors.Is(ctx.Err(), context.Canceled) {
+			q.lastFailure.CompareAndSwap(nil, &failedRequest{request, errSlow})
 		}
 		return nil, cause
 	}

@@ -30,12 +30,12 @@ func (t *task) isDone() bool {
 	}
 }
 
-// wait reports whether the task is done. Patience counts from the task's start, so only the first search waits.
-func (t *task) wait(ctx context.Context, patience time.Duration) bool {
+// wait reports whether the task is done. maxWait counts from the task's start, so only the first search waits.
+func (t *task) wait(ctx context.Context, maxWait time.Duration) bool {
 	select {
 	case <-t.done:
 	case <-ctx.Done():
-	case <-time.After(time.Until(t.began.Add(patience))):
+	case <-time.After(time.Until(t.began.Add(maxWait))):
 	}
 	return t.isDone()
 }

@@ -14,11 +14,11 @@ import (
 )
 
 const (
-	textsAtOnce   = 32
-	vectorsAtOnce = 500
-	// maxRefusals is how many lone texts in a row may fail before the endpoint is taken to be broken.
+	textsPerRequest = 32
+	vectorsPerRead  = 500
+	// maxRefusals is how many single-text requests in a row may fail before the endpoint is taken to be broken.
 	maxRefusals = 3
-	// embeddingPause follows a failure to embed tools.
+	// embeddingPause is the back-off after a failure to embed tools.
 	embeddingPause = 10 * time.Second
 	maxVectorCache = 128 << 20
 )
@@ -41,15 +41,15 @@ type collectionVectors struct {
 type embedding struct {
 	*space
 	embedder *Embedder
-	// like is a query's vector. A vector of another size is from an earlier model of the same name.
-	like *llm.Vector
+	// query is the query's vector. A tool's vector of another size is from an earlier model of the same name.
+	query *llm.Vector
 }
 
 // gap is a tool without a vector.
 type gap struct {
 	collection *Collection
 	index      int
-	place      *atomic.Pointer[llm.Vector]
+	slot       *atomic.Pointer[llm.Vector]
 }
 
 func (g gap) text() string { return embeddedText(g.collection.Text(g.index)) }
@@ -66,7 +66,7 @@ func (e embedding) vectors(ctx context.Context, collections []Collection) (all [
 		places := known.(*collectionVectors).slots
 		all = append(all, places)
 		for i := range places {
-			if !places[i].Load().Matches(e.like) && c.Allowed(i) {
+			if !places[i].Load().Matches(e.query) && c.Allowed(i) {
 				gaps = append(gaps, gap{&c, i, &places[i]})
 			}
 		}
@@ -75,7 +75,7 @@ func (e embedding) vectors(ctx context.Context, collections []Collection) (all [
 		return all, ""
 	}
 	filling := e.startFilling(gaps)
-	done := filling.wait(ctx, embeddingPatience)
+	done := filling.wait(ctx, maxSearchWait)
 	switch left := len(e.unfilled(gaps)); {
 	case left == 0:
 		return all, ""
@@ -87,10 +87,11 @@ func (e embedding) vectors(ctx context.Context, collections []Collection) (all [
 }
 
 func (e embedding) unfilled(gaps []gap) []gap {
-	return slices.DeleteFunc(slices.Clone(gaps), func(g gap) bool { return g.place.Load().Matches(e.like) })
+	return slices.DeleteFunc(slices.Clone(gaps), func(g gap) bool { return g.slot.Load().Matches(e.query) })
 }
 
-// startFilling returns the one task that fills gaps at a time, or the one that has just failed.
+// startFilling starts a task that fills gaps. If a task is still running or has just failed, it returns that
+// task instead.
 func (e embedding) startFilling(gaps []gap) *task {
 	last, next := e.tools.filling.Load(), newTask()
 	switch {
@@ -98,7 +99,7 @@ func (e embedding) startFilling(gaps []gap) *task {
 	case !last.isDone(), last.err != nil && time.Since(last.ended) < embeddingPause:
 		return last
 	case last.err != nil:
-		next.began = last.began // what has failed once is not waited for again
+		next.began = last.began // searches do not wait again for an endpoint that has failed
 	}
 	if !e.tools.filling.CompareAndSwap(last, next) {
 		return e.tools.filling.Load()
@@ -122,7 +123,7 @@ func (e embedding) dropOutdated() {
 
 // load fills gaps from the cache. A cache that fails only costs requests.
 func (e embedding) load(gaps []gap) {
-	for batch := range slices.Chunk(gaps, vectorsAtOnce) {
+	for batch := range slices.Chunk(gaps, vectorsPerRead) {
 		ids := make([]string, len(batch))
 		for i, g := range batch {
 			ids[i] = e.id(g.text())
@@ -130,7 +131,7 @@ func (e embedding) load(gaps []gap) {
 		cached, _ := e.embedder.cache.Vectors(e.background, ids)
 		for i, g := range batch {
 			if bytes := cached[ids[i]]; bytes != nil {
-				g.place.Store(llm.NewVector(bytes))
+				g.slot.Store(llm.NewVector(bytes))
 			}
 		}
 	}
@@ -143,7 +144,7 @@ func (e embedding) request(gaps []gap) (failure error) {
 		return nil
 	}
 	defer e.embedder.cache.TrimVectors(e.background, maxVectorCache) //nolint:errcheck // The next trim makes up for it.
-	for size, refusals := textsAtOnce, 0; len(gaps) > 0 && refusals < maxRefusals; {
+	for size, refusals := textsPerRequest, 0; len(gaps) > 0 && refusals < maxRefusals; {
 		batch := gaps[:min(size, len(gaps))]
 		switch err := e.requestBatch(batch); {
 		case err == nil:
@@ -151,13 +152,13 @@ func (e embedding) request(gaps []gap) (failure error) {
 		case len(batch) > 1:
 			size = len(batch) / 2
 		default:
-			gaps, refusals, failure, size = gaps[1:], refusals+1, err, textsAtOnce
+			gaps, refusals, failure, size = gaps[1:], refusals+1, err, textsPerRequest
 		}
 	}
 	return failure
 }
 
-// requestBatch looks at the settings and the policy afresh, since a large catalog takes minutes.
+// requestBatch checks the settings and the policy again for each batch, since a large catalog takes minutes.
 func (e embedding) requestBatch(batch []gap) error {
 	if e.embedder.currentSpace() != e.space {
 		return nil
@@ -178,7 +179,7 @@ func (e embedding) requestBatch(batch []gap) error {
 	}
 	byID := map[string][]byte{}
 	for i, vector := range vectors {
-		if !vector.Matches(e.like) {
+		if !vector.Matches(e.query) {
 			e.queries.byText.Clear()
 			return tool.Errorf(tool.Unavailable, "the size of the endpoint's vectors has changed")
 		}
@@ -186,7 +187,7 @@ func (e embedding) requestBatch(batch []gap) error {
 	}
 	_ = e.embedder.cache.PutVectors(e.background, byID)
 	for i, g := range wanted {
-		g.place.Store(vectors[i])
+		g.slot.Store(vectors[i])
 	}
 	return nil
 }

@@ -13,40 +13,39 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Add reaches a new upstream and lists it, and saves it only if that works or waits for a sign-in.
-// One without a type is detected. One without a name gets a name of its own, which named is told
-// before the wait begins.
-func (a *Integrations) Add(ctx context.Context, caller *tool.Caller, definition tool.Integration, named func(name string)) (apitypes.Integration, error) {
-	if err := cmp.Or(a.permit(caller, definition), check(definition)); err != nil {
+// Add lists a new upstream, and saves it only if the listing succeeds or needs a sign-in. A missing type is
+// detected and a missing name is generated. named receives the name before the upstream is contacted.
+func (i *Integrations) Add(ctx context.Context, caller *tool.Caller, definition tool.Integration, named func(name string)) (apitypes.Integration, error) {
+	if err := cmp.Or(i.checkPermitted(caller, definition), checkDefinition(definition)); err != nil {
 		return apitypes.Integration{}, err
 	}
-	name, err := a.reserve(definition)
+	name, err := i.reserveName(definition)
 	if err != nil {
 		return apitypes.Integration{}, err
 	}
 	defer func() {
-		if a.snapshot().Integration(name) == nil {
-			a.workspace.DiscardSignIns(ctx, name)
+		if i.snapshot().Integration(name) == nil {
+			i.workspace.DiscardSignIns(ctx, name)
 		}
-		a.mu.Lock()
-		defer a.mu.Unlock()
-		delete(a.adding, name)
+		i.mu.Lock()
+		defer i.mu.Unlock()
+		delete(i.adding, name)
 	}()
 	definition.Name = name
 	named(name)
 
-	listing, failure := a.detect(ctx, caller, &definition)
+	listing, failure := i.detect(ctx, caller, &definition)
 	switch {
 	case failure != nil && tool.AsError(failure).Code != tool.NeedsAuth:
 		return apitypes.Integration{}, failure
 	case failure == nil && len(listing.Tools.Items)+len(listing.Prompts.Items)+len(listing.Resources.Items)+len(listing.Templates.Items) == 0:
 		return apitypes.Integration{}, tool.Errorf(tool.Unavailable, "%s: the server offers no tools, prompts or resources; check its arguments", name)
 	}
-	if err := a.checkOAuth(ctx, caller, definition, listing); err != nil {
+	if err := i.checkOAuth(ctx, caller, definition, listing); err != nil {
 		return apitypes.Integration{}, err
 	}
-	if err := a.change(ctx, func(tx *workspace.Tx) error {
-		if tx.Integrations[name] != nil { // by a manifest, or on another replica
+	if err := i.change(ctx, func(tx *workspace.Tx) error {
+		if tx.Integrations[name] != nil { // added meanwhile by a manifest, or on another replica
 			return errTaken(name)
 		}
 		parts := tx.Redefined(definition, listing)
@@ -55,14 +54,14 @@ func (a *Integrations) Add(ctx context.Context, caller *tool.Caller, definition 
 	}); err != nil {
 		return apitypes.Integration{}, err
 	}
-	a.pool.RememberVariables(caller)
-	a.workspace.RecordContact(name, "")
-	status, err := a.Status(caller, name)
+	i.pool.RememberVariables(caller)
+	i.workspace.RecordContact(name, "")
+	status, err := i.Status(caller, name)
 	noteFailure(&status, failure)
 	return status, err
 }
 
-func check(definition tool.Integration) error {
+func checkDefinition(definition tool.Integration) error {
 	e, kind := definition.Endpoint, definition.Type
 	fault := ""
 	switch {
@@ -96,11 +95,11 @@ func check(definition tool.Integration) error {
 	return tool.Errorf(tool.Invalid, "%s", fault)
 }
 
-// reserve takes an integration's name: the given one, or the first free one like its default.
-func (a *Integrations) reserve(definition tool.Integration) (string, error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	taken := func(name string) bool { return a.snapshot().Integration(name) != nil || a.adding[name] }
+// reserveName claims an integration's name: the given name, or else the default name, numbered if it is taken.
+func (i *Integrations) reserveName(definition tool.Integration) (string, error) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	taken := func(name string) bool { return i.snapshot().Integration(name) != nil || i.adding[name] }
 	name := definition.Name
 	if name == "" {
 		base := defaultName(definition.Endpoint)
@@ -115,7 +114,7 @@ func (a *Integrations) reserve(definition tool.Integration) (string, error) {
 	if taken(name) {
 		return "", errTaken(name)
 	}
-	a.adding[name] = true
+	i.adding[name] = true
 	return name, nil
 }
 
@@ -123,21 +122,23 @@ func errTaken(name string) error {
 	return tool.Errorf(tool.Conflict, "there is already an integration named %s; choose another --name, or `toolwell remove %[1]s` first", name)
 }
 
-// checkOAuth tries the client of an integration that is about to be added, since a spec is listed without it.
-func (a base) checkOAuth(ctx context.Context, caller *tool.Caller, definition tool.Integration, listing *tool.Listing) error {
+// checkOAuth tests the OAuth client of an integration that is about to be added, since listing a spec does
+// not use the client.
+func (b base) checkOAuth(ctx context.Context, caller *tool.Caller, definition tool.Integration, listing *tool.Listing) error {
 	if definition.Endpoint.Auth.Scheme != tool.OAuth2 {
 		return nil
 	}
 	if listing != nil {
 		definition.Endpoint.Origins = listing.Origins
 	}
-	client, err := a.pool.OAuthClient(unsaved(definition), caller)
+	client, err := b.pool.OAuthClient(unsaved(definition), caller)
 	if err == nil {
 		err = client.Prepare(ctx)
 	}
-	return about(definition.Name, err)
+	return withIntegrationName(definition.Name, err)
 }
 
+// unsaved builds an integration that no snapshot has yet, so that the pool can try it.
 func unsaved(definition tool.Integration) *catalog.Integration {
 	return catalog.NewIntegration(catalog.Parts{Integration: definition}, nil, nil, nil)
 }

@@ -34,7 +34,7 @@ func New(w *workspace.Workspace, p *pool.Pool) *Admin {
 	}
 }
 
-// base is what every job works with.
+// base holds the dependencies and helpers that all the jobs share.
 type base struct {
 	workspace *workspace.Workspace
 	pool      *pool.Pool
@@ -48,7 +48,7 @@ func (b base) change(ctx context.Context, write func(tx *workspace.Tx) error) er
 	return b.workspace.Change(ctx, write)
 }
 
-// knownTo returns all the integrations for an admin, and for anybody else those that they can reach.
+// knownTo returns all the integrations for an admin, and for anybody else the integrations that they can reach.
 func (b base) knownTo(caller *tool.Caller) []*catalog.Integration {
 	return slices.DeleteFunc(slices.Clone(b.snapshot().Integrations), func(in *catalog.Integration) bool {
 		return !caller.IsAdmin() && !in.Verdict(caller).Exposed
@@ -91,8 +91,8 @@ func (b base) findTool(ref string) (*catalog.Tool, error) {
 	return nil, tool.NoSuch("tool", ref, search.Nearest(ref, slices.Values(paths), 3), "`toolwell tools` shows them all")
 }
 
-// about names the integration in an error.
-func about(name string, err error) error {
+// withIntegrationName prefixes an error's message with the integration's name.
+func withIntegrationName(name string, err error) error {
 	if err == nil {
 		return nil
 	}

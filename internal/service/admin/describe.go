@@ -13,7 +13,7 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// resourceStatus is what `describe` adds to a manifest. Only an integration has more than the first three.
+// resourceStatus is what `describe` adds to a manifest. Only an integration has more than the first three fields.
 type resourceStatus struct {
 	Username string    `json:"username,omitempty"`
 	Created  time.Time `json:"created,omitzero"`
@@ -37,14 +37,14 @@ func timeOf(millis int64) time.Time {
 }
 
 // Describe returns a resource with its status. It starts nothing.
-func (a *Manifests) Describe(ctx context.Context, caller *tool.Caller, kind manifest.Kind, name string) (manifest.Document, error) {
-	s := a.workspace.State()
-	r, err := a.findResource(s, kind, name)
+func (m *Manifests) Describe(ctx context.Context, caller *tool.Caller, kind manifest.Kind, name string) (manifest.Document, error) {
+	s := m.workspace.State()
+	r, err := m.findResource(s, kind, name)
 	if err != nil {
 		return manifest.Document{}, err
 	}
 	var status resourceStatus
-	stamp := tool.Stamp{Added: a.workspace.Created().UnixMilli()}
+	stamp := tool.Stamp{Added: m.workspace.Created().UnixMilli()}
 	switch {
 	case r.LLMClient != nil:
 		stamp = r.LLMClient.Stamp
@@ -52,7 +52,7 @@ func (a *Manifests) Describe(ctx context.Context, caller *tool.Caller, kind mani
 		stamp = r.Provider.Stamp
 	case r.Integration != nil:
 		stamp = s.Integrations[r.Name].Stamp
-		status, err = a.connectionOf(ctx, caller, s.Integrations[r.Name])
+		status, err = m.connectionOf(ctx, caller, s.Integrations[r.Name])
 	}
 	status.Username, status.Created, status.Modified = stamp.Owner, timeOf(stamp.Added), timeOf(stamp.Modified)
 	document := r.Document()
@@ -60,12 +60,12 @@ func (a *Manifests) Describe(ctx context.Context, caller *tool.Caller, kind mani
 	return document, err
 }
 
-func (a *Manifests) connectionOf(ctx context.Context, caller *tool.Caller, in *catalog.Integration) (resourceStatus, error) {
-	contact, err := a.workspace.Contact(ctx, in.Name)
+func (m *Manifests) connectionOf(ctx context.Context, caller *tool.Caller, in *catalog.Integration) (resourceStatus, error) {
+	contact, err := m.workspace.Contact(ctx, in.Name)
 	info := rawjson.Members(in.Offers().ServerInfo)
 	status := resourceStatus{
 		ID: in.ID, ConnectionStatus: "connected", ProtocolVersion: in.Offers().Protocol, ServerName: info.Text("name"), ServerVersion: info.Text("version"),
-		LastConnected: timeOf(contact.Connected), LastError: tool.Abridge(cmp.Or(a.statusOf(caller, in).Error, contact.Failure), workspace.MaxFailure), Tools: []string{},
+		LastConnected: timeOf(contact.Connected), LastError: tool.Abridge(cmp.Or(m.statusOf(caller, in).Error, contact.Failure), workspace.MaxFailure), Tools: []string{},
 	}
 	switch {
 	case !in.Enabled:

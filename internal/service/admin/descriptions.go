@@ -13,16 +13,17 @@ import (
 // Descriptions reviews and saves the user's wordings of tools.
 type Descriptions struct{ base }
 
-// rewordable is the tools that agents can reach. A hidden one is not put before the agent that writes.
+// rewordable is the tools that agents can reach. A hidden tool is not shown to the agent that writes the
+// descriptions.
 type rewordable struct {
 	base   base
 	all    []*wording.Tool
 	byPath map[string]*wording.Tool
 }
 
-func (a *Descriptions) rewordable(caller *tool.Caller) rewordable {
-	r := rewordable{base: a.base, byPath: map[string]*wording.Tool{}}
-	for _, in := range a.snapshot().Integrations {
+func (d *Descriptions) rewordable(caller *tool.Caller) rewordable {
+	r := rewordable{base: d.base, byPath: map[string]*wording.Tool{}}
+	for _, in := range d.snapshot().Integrations {
 		for _, t := range in.Tools {
 			if t.Verdict(caller).Exposed {
 				r.byPath[t.Path] = &wording.Tool{Tool: *t.Original, Server: in.Name, Saved: in.Notes[t.Name].Wording}
@@ -45,11 +46,11 @@ func (r rewordable) find(ref string) (*wording.Tool, error) {
 }
 
 // Next returns the tools whose descriptions most need work.
-func (a *Descriptions) Next(caller *tool.Caller, query wording.Query) (wording.Batch, error) {
+func (d *Descriptions) Next(caller *tool.Caller, query wording.Query) (wording.Batch, error) {
 	if query.Limit < 0 || query.Offset < 0 {
 		return wording.Batch{}, tool.Errorf(tool.Invalid, "limit and offset must be 0 or more")
 	}
-	r := a.rewordable(caller)
+	r := d.rewordable(caller)
 	chosen := slices.Clone(r.all)
 	if query.Tool != "" {
 		t, err := r.find(query.Tool)
@@ -59,7 +60,7 @@ func (a *Descriptions) Next(caller *tool.Caller, query wording.Query) (wording.B
 		chosen, query.All = []*wording.Tool{t}, true
 	}
 	if query.Server != "" {
-		if _, err := a.find(query.Server); err != nil {
+		if _, err := d.find(query.Server); err != nil {
 			return wording.Batch{}, err
 		}
 		chosen = slices.DeleteFunc(chosen, func(t *wording.Tool) bool { return t.Server != query.Server })
@@ -68,47 +69,47 @@ func (a *Descriptions) Next(caller *tool.Caller, query wording.Query) (wording.B
 }
 
 // Review judges proposals, and saves nothing.
-func (a *Descriptions) Review(caller *tool.Caller, proposals wording.Proposals) (wording.Report, error) {
-	r := a.rewordable(caller)
+func (d *Descriptions) Review(caller *tool.Caller, proposals wording.Proposals) (wording.Report, error) {
+	r := d.rewordable(caller)
 	return wording.Review(r.all, r.find, proposals)
 }
 
 // Apply saves the proposals that pass review. If a tool changes meanwhile, its wording is stale at once.
-func (a *Descriptions) Apply(ctx context.Context, caller *tool.Caller, proposals wording.Proposals) (wording.Report, error) {
-	report, err := a.Review(caller, proposals)
+func (d *Descriptions) Apply(ctx context.Context, caller *tool.Caller, proposals wording.Proposals) (wording.Report, error) {
+	report, err := d.Review(caller, proposals)
 	if err != nil {
 		return report, err
 	}
-	return report, a.decide(ctx, func(d *decisions) error {
+	return report, d.editPolicy(ctx, func(edits *policyEdit) error {
 		for reviewed, accepted := range report.Wordings() {
-			t, err := a.findTool(reviewed.FullName())
+			t, err := d.findTool(reviewed.FullName())
 			if err != nil {
 				return err
 			}
-			d.note(t, func(note *tool.Note) { note.Wording = accepted })
+			edits.editNote(t, func(note *tool.Note) { note.Wording = accepted })
 		}
 		return nil
 	})
 }
 
-// Revert drops wordings, stale ones too, and names the tools that had one as "<integration>/<tool>".
-func (a *Descriptions) Revert(ctx context.Context, which apitypes.RevertRequest) (reverted []string, err error) {
-	err = a.decide(ctx, func(d *decisions) error {
+// Revert deletes wordings, stale ones too, and returns the affected tools as "<integration>/<tool>".
+func (d *Descriptions) Revert(ctx context.Context, which apitypes.RevertRequest) (reverted []string, err error) {
+	err = d.editPolicy(ctx, func(edits *policyEdit) error {
 		drop := func(in *catalog.Integration, name string) {
 			if in.Notes[name].Wording != nil {
 				reverted = append(reverted, in.Name+"/"+name)
-				// A note outlasts its tool, so there may be none to find.
-				d.note(&catalog.Tool{Tool: tool.Tool{Name: name}, Integration: in}, func(note *tool.Note) { note.Wording = nil })
+				// A note outlasts its tool, so the tool may not be in the catalog.
+				edits.editNote(&catalog.Tool{Tool: tool.Tool{Name: name}, Integration: in}, func(note *tool.Note) { note.Wording = nil })
 			}
 		}
 		for _, ref := range which.Tools {
-			t, err := a.findTool(ref)
+			t, err := d.findTool(ref)
 			if err != nil {
 				return err
 			}
 			drop(t.Integration, t.Name)
 		}
-		for _, in := range a.snapshot().Integrations {
+		for _, in := range d.snapshot().Integrations {
 			for name := range in.Notes {
 				if which.All {
 					drop(in, name)

@@ -11,7 +11,6 @@ import (
 
 	"github.com/toolwell/toolwell/internal/format/config"
 	"github.com/toolwell/toolwell/internal/guard/egress"
-	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -22,8 +21,8 @@ var (
 	typeNames   = map[tool.Type]string{tool.OpenAPI: "an OpenAPI spec", tool.GraphQL: "a GraphQL endpoint", tool.MCP: "an MCP server"}
 )
 
-// candidates returns the types that an integration may have, the likeliest first.
-func candidates(definition tool.Integration) []tool.Type {
+// candidateTypes returns the types that an integration may have, the likeliest first.
+func candidateTypes(definition tool.Integration) []tool.Type {
 	var place string
 	if address, err := url.Parse(definition.Endpoint.URL); err == nil {
 		place = strings.ToLower(address.Host + address.Path)
@@ -43,19 +42,19 @@ func candidates(definition tool.Integration) []tool.Type {
 	return []tool.Type{tool.OpenAPI, tool.MCP, tool.GraphQL}
 }
 
-// detect lists an integration that is not saved, and gives it the type under which that worked.
-func (a *Integrations) detect(ctx context.Context, caller *tool.Caller, definition *tool.Integration) (*tool.Listing, error) {
-	types, began := candidates(*definition), time.Now()
+// detect lists an integration that is not saved, and sets its type to the first candidate that works.
+func (i *Integrations) detect(ctx context.Context, caller *tool.Caller, definition *tool.Integration) (*tool.Listing, error) {
+	types, began := candidateTypes(*definition), time.Now()
 	var reasons []string
 	for _, kind := range types {
 		attempt := *definition
 		attempt.Type = kind
-		listing, err := a.try(ctx, caller, attempt)
-		if moved, ok := errors.AsType[*egress.RedirectError](err); ok && adoptable(moved, attempt.Endpoint) {
+		listing, err := i.tryListing(ctx, caller, attempt)
+		if moved, ok := errors.AsType[*egress.RedirectError](err); ok && canAdoptRedirect(moved, attempt.Endpoint) {
 			attempt.Endpoint.URL = config.Literal(moved.To.String())
-			listing, err = a.try(ctx, caller, attempt)
+			listing, err = i.tryListing(ctx, caller, attempt)
 		}
-		if err == nil || len(types) == 1 || conclusive(err) || time.Since(began) >= time.Duration(definition.Timeout) {
+		if err == nil || len(types) == 1 || isConclusive(err) || time.Since(began) >= time.Duration(definition.Timeout) {
 			*definition = attempt
 			return listing, err
 		}
@@ -64,23 +63,23 @@ func (a *Integrations) detect(ctx context.Context, caller *tool.Caller, definiti
 	return nil, tool.Errorf(tool.Unavailable, "%s: the URL could not be used%s", definition.Name, strings.Join(reasons, ""))
 }
 
-// conclusive reports whether a failure would be the same under any type, or shows that the type was right.
-func conclusive(err error) bool {
+// isConclusive reports whether a failure would be the same under any type, or shows that the type was right.
+func isConclusive(err error) bool {
 	_, unreachable := errors.AsType[*net.OpError](err)
 	_, unset := errors.AsType[*config.UnsetError](err)
 	return unreachable || unset || tool.AsError(err).Code != tool.Unavailable
 }
 
-// try lists an integration that is not saved, and leaves no trace of it in the pool.
-func (a *Integrations) try(ctx context.Context, caller *tool.Caller, definition tool.Integration) (*tool.Listing, error) {
-	a.pool.ClearFailures(definition.Name)
-	defer a.pool.ClearFailures(definition.Name)
-	return a.pool.List(ctx, catalog.NewIntegration(catalog.Parts{Integration: definition}, nil, nil, nil), caller)
+// tryListing lists an integration that is not saved, and leaves no trace of it in the pool.
+func (i *Integrations) tryListing(ctx context.Context, caller *tool.Caller, definition tool.Integration) (*tool.Listing, error) {
+	i.pool.ClearFailures(definition.Name)
+	defer i.pool.ClearFailures(definition.Name)
+	return i.pool.List(ctx, unsaved(definition), caller)
 }
 
-// adoptable reports whether a redirect stays with the origin that the user named, and taking it
-// would not turn a variable's value or a credential into a part of the stored URL.
-func adoptable(moved *egress.RedirectError, endpoint tool.Endpoint) bool {
+// canAdoptRedirect reports whether a redirect stays with the origin that the user named, and storing its
+// target would not put a variable's value or a credential into the stored URL.
+func canAdoptRedirect(moved *egress.RedirectError, endpoint tool.Endpoint) bool {
 	own, err := url.Parse(endpoint.URL)
 	return err == nil && strings.Trim(moved.From.Path, "/") == strings.Trim(own.Path, "/") && tool.Origin(moved.To) == tool.Origin(own) &&
 		len(config.Variables(endpoint.URL)) == 0 && (endpoint.Auth.Query == "" || moved.To.RawQuery == "")

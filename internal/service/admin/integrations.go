@@ -22,14 +22,14 @@ type Integrations struct {
 }
 
 // RememberVariables keeps a process's values of the variables in use, for callers that have none.
-func (a *Integrations) RememberVariables(caller *tool.Caller) { a.pool.RememberVariables(caller) }
+func (i *Integrations) RememberVariables(caller *tool.Caller) { i.pool.RememberVariables(caller) }
 
-// Sync lists an integration again, whatever its recent failures, after pinning any further origins.
-// If listing fails its catalog stays.
-func (a *Integrations) Sync(ctx context.Context, caller *tool.Caller, name string, origins ...string) (apitypes.Integration, error) {
-	in, err := a.find(name)
+// Sync lists an integration again, whatever its recent failures, after pinning any further origins. If the
+// listing fails, the old catalog stays.
+func (i *Integrations) Sync(ctx context.Context, caller *tool.Caller, name string, origins ...string) (apitypes.Integration, error) {
+	in, err := i.find(name)
 	if err == nil && len(origins) > 0 {
-		in, err = a.update(ctx, name, func(parts *catalog.Parts) error {
+		in, err = i.update(ctx, name, func(parts *catalog.Parts) error {
 			if !caller.IsOperator() && caller.Name != parts.Owner {
 				return tool.Errorf(tool.Denied, "only %s, who gave %s its endpoint, can say where its credential goes", parts.Owner, name)
 			}
@@ -39,21 +39,20 @@ func (a *Integrations) Sync(ctx context.Context, caller *tool.Caller, name strin
 	if err != nil {
 		return apitypes.Integration{}, err
 	}
-	a.pool.RememberVariablesOf(in, caller)
-	a.pool.ClearFailures(name)
-	_, failure := a.pool.List(ctx, in, caller)
-	status, err := a.Status(caller, name)
+	i.pool.RememberVariablesOf(in, caller)
+	i.pool.ClearFailures(name)
+	_, failure := i.pool.List(ctx, in, caller)
+	status, err := i.Status(caller, name)
 	noteFailure(&status, failure)
 	if failure != nil && ctx.Err() == nil && !in.PerUser {
-		a.workspace.RecordContact(name, status.Error)
+		i.workspace.RecordContact(name, status.Error)
 	}
 	return status, err
 }
 
-// Configure changes an integration. Disabling it stops its upstream; ending review releases the
-// tools that wait for it.
-func (a *Integrations) Configure(ctx context.Context, caller *tool.Caller, name string, change apitypes.IntegrationChange) (apitypes.Integration, error) {
-	in, err := a.update(ctx, name, func(parts *catalog.Parts) error {
+// Configure changes an integration. Disabling it stops its upstream; turning review off releases the held tools.
+func (i *Integrations) Configure(ctx context.Context, caller *tool.Caller, name string, change apitypes.IntegrationChange) (apitypes.Integration, error) {
+	in, err := i.update(ctx, name, func(parts *catalog.Parts) error {
 		parts.Enabled = *cmp.Or(change.Enabled, &parts.Enabled)
 		parts.ReadOnly = *cmp.Or(change.ReadOnly, &parts.ReadOnly)
 		parts.HideNewTools = *cmp.Or(change.HideNewTools, &parts.HideNewTools)
@@ -62,13 +61,13 @@ func (a *Integrations) Configure(ctx context.Context, caller *tool.Caller, name 
 	if err != nil {
 		return apitypes.Integration{}, err
 	}
-	return a.statusOf(caller, in), nil
+	return i.statusOf(caller, in), nil
 }
 
 // update edits an integration, and stores and publishes it.
-func (a *Integrations) update(ctx context.Context, name string, edit func(*catalog.Parts) error) (in *catalog.Integration, err error) {
-	err = a.change(ctx, func(tx *workspace.Tx) error {
-		if in, err = a.find(name); err != nil {
+func (i *Integrations) update(ctx context.Context, name string, edit func(*catalog.Parts) error) (in *catalog.Integration, err error) {
+	err = i.change(ctx, func(tx *workspace.Tx) error {
+		if in, err = i.find(name); err != nil {
 			return err
 		}
 		parts := in.Parts
@@ -84,9 +83,9 @@ func (a *Integrations) update(ctx context.Context, name string, edit func(*catal
 }
 
 // Remove deletes an integration with its tools and credentials, and stops its upstream.
-func (a *Integrations) Remove(ctx context.Context, name string) error {
-	return a.change(ctx, func(tx *workspace.Tx) error {
-		if _, err := a.find(name); err != nil {
+func (i *Integrations) Remove(ctx context.Context, name string) error {
+	return i.change(ctx, func(tx *workspace.Tx) error {
+		if _, err := i.find(name); err != nil {
 			return err
 		}
 		return deleteIntegration(tx, name)
@@ -100,10 +99,11 @@ func deleteIntegration(tx *workspace.Tx, name string) error {
 	return tx.DeleteIntegration(name)
 }
 
-// Replace makes the workspace's integrations exactly these, and starts none of them. One whose
-// endpoint is unchanged keeps its process and its catalog; cached may know the catalog of another.
-func (a *Integrations) Replace(ctx context.Context, definitions []tool.Integration, cached func(tool.Integration) *tool.Listing) error {
-	return a.change(ctx, func(tx *workspace.Tx) (err error) {
+// Replace makes the workspace's integrations exactly these, and starts none of them. An integration whose
+// endpoint is unchanged keeps its process and its catalog; for any other, cached returns a saved listing or
+// nil.
+func (i *Integrations) Replace(ctx context.Context, definitions []tool.Integration, cached func(tool.Integration) *tool.Listing) error {
+	return i.change(ctx, func(tx *workspace.Tx) (err error) {
 		for name := range tx.Integrations {
 			if !slices.ContainsFunc(definitions, func(d tool.Integration) bool { return d.Name == name }) {
 				err = cmp.Or(err, deleteIntegration(tx, name))

@@ -26,14 +26,15 @@ func resourceOf(parts catalog.Parts) manifest.Resource {
 	in := manifest.Integration{Integration: parts.Integration}
 	policy := manifest.Policy{ReadOnly: parts.ReadOnly, HideNewTools: parts.HideNewTools, Descriptions: map[string]tool.Wording{}}
 	for _, name := range slices.Sorted(maps.Keys(parts.Notes)) {
-		switch note := parts.Notes[name]; note.Switch {
+		note := parts.Notes[name]
+		switch note.Switch {
 		case tool.Off:
 			policy.Blocked = append(policy.Blocked, name)
 		case tool.On:
 			policy.Allowed = append(policy.Allowed, name)
 		}
-		if wording := parts.Notes[name].Wording; wording != nil {
-			policy.Descriptions[name] = *wording
+		if note.Wording != nil {
+			policy.Descriptions[name] = *note.Wording
 		}
 	}
 	if policy.ReadOnly || policy.HideNewTools || len(policy.Blocked)+len(policy.Allowed)+len(policy.Descriptions) > 0 {
@@ -68,10 +69,10 @@ func resourceNamed(s *workspace.State, kind manifest.Kind, name string) (r manif
 	return r, exists
 }
 
-// resources returns those of a kind, by name. An MCPClient is an Integration too.
-func (a *Manifests) resources(s *workspace.State, kind manifest.Kind) (all []manifest.Resource) {
+// resources returns the resources of a kind, sorted by name. An MCPClient is an Integration too.
+func (m *Manifests) resources(s *workspace.State, kind manifest.Kind) (all []manifest.Resource) {
 	names := map[manifest.Kind]iter.Seq[string]{
-		manifest.KindWorkspace: slices.Values([]string{a.workspace.Name()}),
+		manifest.KindWorkspace: slices.Values([]string{m.workspace.Name()}),
 		manifest.KindProvider:  maps.Keys(s.Providers), manifest.KindLLMClient: maps.Keys(s.LLMClients),
 		manifest.KindMCPClient: maps.Keys(s.Integrations), manifest.KindIntegration: maps.Keys(s.Integrations),
 	}
@@ -83,9 +84,9 @@ func (a *Manifests) resources(s *workspace.State, kind manifest.Kind) (all []man
 	return all
 }
 
-func (a *Manifests) findResource(s *workspace.State, kind manifest.Kind, name string) (manifest.Resource, error) {
+func (m *Manifests) findResource(s *workspace.State, kind manifest.Kind, name string) (manifest.Resource, error) {
 	var names []string
-	all := a.resources(s, kind)
+	all := m.resources(s, kind)
 	for _, wanted := range []string{name, manifest.SnakeCase(name)} {
 		for _, r := range all {
 			if r.Name == wanted {
@@ -97,14 +98,14 @@ func (a *Manifests) findResource(s *workspace.State, kind manifest.Kind, name st
 	return manifest.Resource{}, tool.NoSuch(string(kind), name, search.Nearest(name, slices.Values(names[:len(all)]), 3), "`toolwell get all` shows them all")
 }
 
-// Export returns the resources of a kind or, with none, all that it takes to make the workspace again.
-func (a *Manifests) Export(kind manifest.Kind) (documents []manifest.Document) {
-	s := a.workspace.State()
+// Export returns the resources of a kind or, if kind is empty, every resource needed to recreate the workspace.
+func (m *Manifests) Export(kind manifest.Kind) (documents []manifest.Document) {
+	s := m.workspace.State()
 	for _, each := range manifest.Kinds {
 		if each != kind && (kind != "" || each == manifest.KindMCPClient) {
 			continue
 		}
-		for _, r := range a.resources(s, each) {
+		for _, r := range m.resources(s, each) {
 			if w := r.Workspace; kind != "" || w == nil || len(w.Rules)+len(w.Settings) > 0 {
 				documents = append(documents, r.Document())
 			}
@@ -114,9 +115,9 @@ func (a *Manifests) Export(kind manifest.Kind) (documents []manifest.Document) {
 }
 
 // Delete deletes a resource, unless an LLMClient needs it.
-func (a *Manifests) Delete(ctx context.Context, kind manifest.Kind, name string) (deleted manifest.Resource, err error) {
-	err = a.change(ctx, func(tx *workspace.Tx) error {
-		if deleted, err = a.findResource(&tx.State, kind, name); err != nil {
+func (m *Manifests) Delete(ctx context.Context, kind manifest.Kind, name string) (deleted manifest.Resource, err error) {
+	err = m.change(ctx, func(tx *workspace.Tx) error {
+		if deleted, err = m.findResource(&tx.State, kind, name); err != nil {
 			return err
 		}
 		switch kind {

@@ -11,13 +11,13 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Match finds the integrations that reach some endpoints with the same arguments and credentials,
-// whether or not those have moved into secrets.
-func (a *Integrations) Match(caller *tool.Caller, definitions []tool.Integration) []apitypes.Match {
-	snapshot, matches := a.snapshot(), make([]apitypes.Match, len(definitions))
+// Match finds, for each definition, an integration that has the same endpoint, arguments and credentials,
+// whether the credentials are inline or in secrets.
+func (i *Integrations) Match(caller *tool.Caller, definitions []tool.Integration) []apitypes.Match {
+	snapshot, matches := i.snapshot(), make([]apitypes.Match, len(definitions))
 	values := map[string]string{}
 	for name, value := range snapshot.Secrets {
-		if mayUse(a.workspace.State(), caller, name) {
+		if mayUse(i.workspace.State(), caller, name) {
 			values[config.SecretPrefix+name] = value
 		}
 	}
@@ -32,14 +32,14 @@ func (a *Integrations) Match(caller *tool.Caller, definitions []tool.Integration
 	mayCompare := func(in *catalog.Integration) bool {
 		return caller.IsAdmin() || in.Verdict(caller).Exposed && len(in.Credentials)+len(in.Secrets) == 0
 	}
-	for i, asked := range definitions {
+	for n, asked := range definitions {
 		e := asked.Endpoint
 		filters := policy.Filters(&asked)
 		for _, in := range snapshot.Integrations {
-			if matches[i].Name != "" || !mayCompare(in) || asked.PerClient && !in.PerClient || identity(e, cmp.Or(e.Dir, in.Endpoint.Dir)) != identity(in.Endpoint, in.Endpoint.Dir) {
+			if matches[n].Name != "" || !mayCompare(in) || asked.PerClient && !in.PerClient || identity(e, cmp.Or(e.Dir, in.Endpoint.Dir)) != identity(in.Endpoint, in.Endpoint.Dir) {
 				continue
 			}
-			match := &matches[i]
+			match := &matches[n]
 			match.Name, match.Variables = in.Name, in.Variables
 			for _, t := range in.Tools {
 				if t.Verdict(caller).Exposed {

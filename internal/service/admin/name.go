@@ -15,7 +15,7 @@ import (
 
 // defaultName names an integration after its host, its file, or the program that it runs.
 func defaultName(endpoint tool.Endpoint) string {
-	const room = len("-999") // for the number that tells two alike apart
+	const room = len("-999") // for the suffix that makes a duplicate name unique
 	name := nameOfCommand(append([]string{endpoint.Command}, endpoint.Args...))
 	if endpoint.URL != "" {
 		name = nameOfURL(endpoint.URL)
@@ -49,7 +49,7 @@ var (
 	// valueFlags are the flags of launchers that take the next word.
 	valueFlags = []string{"-e", "--env", "--env-file", "-v", "--volume", "--mount", "--name", "--network", "-p", "--package",
 		"--from", "--with", "--python", "--directory", "--project", "--import", "--require", "-c"}
-	// plainParts of a path say nothing about the server in it.
+	// plainParts are the path segments that say nothing about the server.
 	plainParts = []string{"", ".", "..", "index", "main", "__main__", "cli", "app", "server", "mcp", "mcp-server", "dist", "build", "src", "lib", "bin", ".bin"}
 	suffixes   = regexp.MustCompile(`([@:=].*|\.(js|mjs|cjs|ts|py|rb|sh|jar|exe|go))$`)
 	affixes    = regexp.MustCompile(`^(mcp[-_]server[-_]|server[-_]|mcp[-_])|([-_]mcp[-_]server|[-_]mcp|[-_]server)$`)

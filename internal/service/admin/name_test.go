@@ -40,7 +40,7 @@ func TestTargetHidesCredentials(t *testing.T) {
 		"db postgres://me:[REDACTED]@host/db --token [REDACTED] 'two words'":  {Command: "db", Args: []string{"postgres://me:swordfish@host/db", "--token", "abcd1234", "two words"}},
 		"run --api-key=[REDACTED] --verbose true /var/data --token ${SECRET}": {Command: "run", Args: []string{"--api-key=s3cr3t", "--verbose", "true", "/var/data", "--token", "${SECRET}"}, Env: map[string]string{"DEBUG": "true", "DATA": "/var/data"}},
 	} {
-		if got := target(endpoint); got != want {
+		if got := displayTarget(endpoint); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
 	}

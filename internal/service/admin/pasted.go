@@ -17,7 +17,7 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// paste fills in what a text looks like.
+// paste builds the result of [Integrations.ReadPasted].
 type paste struct{ apitypes.Pasted }
 
 var (
@@ -29,12 +29,12 @@ var (
 	schemaFile = regexp.MustCompile(`\.(graphqls?|gql)$`)
 )
 
-// ReadPasted tells a URL, a spec's file, a command and a client's config apart. It makes no request
-// and runs nothing, so it can be asked at each keystroke. The user's home stands for the current folder.
-func (a *Integrations) ReadPasted(text string) apitypes.Pasted {
+// ReadPasted tells a URL, a spec's file, a command and a client's config apart. It makes no request and runs
+// nothing, so it can be called at each keystroke. Relative paths start from the user's home folder.
+func (i *Integrations) ReadPasted(text string) apitypes.Pasted {
 	text = strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n"))
 	folder := string(filepath.Separator)
-	if !a.workspace.Team {
+	if !i.workspace.Team {
 		folder, _ = os.UserHomeDir()
 	}
 	var p paste
@@ -50,7 +50,7 @@ func (a *Integrations) ReadPasted(text string) apitypes.Pasted {
 		err = p.readURL("http://" + text)
 	case bareHost.MatchString(text):
 		err = p.readURL("https://" + text)
-	case a.workspace.Team:
+	case i.workspace.Team:
 		err = errors.New("a team server runs no commands and reads no files; paste a URL, or upload a spec with `toolwell add FILE`")
 	default:
 		err = p.readLocal(strings.TrimPrefix(text, "$ "), folder)
@@ -59,12 +59,12 @@ func (a *Integrations) ReadPasted(text string) apitypes.Pasted {
 		return apitypes.Pasted{Summary: err.Error()}
 	}
 	for _, in := range p.Integrations {
-		p.Private = p.Private || !a.workspace.Team && isPrivate(in.Endpoint.URL)
+		p.Private = p.Private || !i.workspace.Team && isPrivate(in.Endpoint.URL)
 	}
 	return p.Pasted
 }
 
-func (p *paste) one(kind, summary string, of tool.Type, endpoint tool.Endpoint) {
+func (p *paste) setIntegration(kind, summary string, of tool.Type, endpoint tool.Endpoint) {
 	in := tool.NewIntegration()
 	in.Type, in.Endpoint = of, endpoint
 	p.Pasted = apitypes.Pasted{Kind: kind, Summary: summary, Integrations: []tool.Integration{in}, Name: defaultName(endpoint)}
@@ -77,10 +77,10 @@ func (p *paste) readURL(text string) error {
 	}
 	endpoint := tool.Endpoint{URL: text}
 	summary := "A URL, which will be tried as an OpenAPI spec, an MCP server and a GraphQL endpoint"
-	if types := candidates(tool.Integration{Endpoint: endpoint}); len(types) == 1 || types[0] != tool.OpenAPI {
+	if types := candidateTypes(tool.Integration{Endpoint: endpoint}); len(types) == 1 || types[0] != tool.OpenAPI {
 		summary = "Looks like " + typeNames[types[0]] + " at " + address.Host
 	}
-	p.one("url", summary, "", endpoint)
+	p.setIntegration("url", summary, "", endpoint)
 	return nil
 }
 
@@ -112,12 +112,12 @@ func (p *paste) readLocal(text, folder string) error {
 	case isFile && specPath.MatchString(strings.ToLower(path)) && missing != nil:
 		return fmt.Errorf("there is no file %s; paste its whole path", path)
 	case isFile && specPath.MatchString(strings.ToLower(path)):
-		p.one("file", "An OpenAPI spec in the file "+path, tool.OpenAPI, tool.Endpoint{File: path})
+		p.setIntegration("file", "An OpenAPI spec in the file "+path, tool.OpenAPI, tool.Endpoint{File: path})
 		return nil
 	}
 
 	if filepath.Separator == '\\' {
-		text = strings.ReplaceAll(text, `\`, `\\`) // there it separates folders, and escapes nothing
+		text = strings.ReplaceAll(text, `\`, `\\`) // on Windows a backslash separates folders, and escapes nothing
 	}
 	words, err := shellquote.Split(text)
 	endpoint := tool.Endpoint{Dir: config.Literal(folder), Env: map[string]string{}}
@@ -134,11 +134,11 @@ func (p *paste) readLocal(text, folder string) error {
 		words[i] = withHome(word)
 	}
 	endpoint.Command, endpoint.Args = words[0], words[1:]
-	p.one("command", "A command: "+endpoint.Command+" will run on this machine, as an MCP server", tool.Stdio, endpoint)
+	p.setIntegration("command", "A command: "+endpoint.Command+" will run on this machine, as an MCP server", tool.Stdio, endpoint)
 	return nil
 }
 
-// readConfig also takes the inner parts of a config, as READMEs show them.
+// readConfig reads a client's config, or a fragment of one as READMEs show it.
 func (p *paste) readConfig(text, folder string) error {
 	if strings.HasPrefix(text, `"`) {
 		text = "{" + text + "\n}"
@@ -156,7 +156,7 @@ func (p *paste) readConfig(text, folder string) error {
 	}
 	var names []string
 	for _, in := range file.Integrations {
-		in.Reach = tool.Public // a pasted text is somebody else's, and cannot open the private network
+		in.Reach = tool.Public // a pasted text is untrusted, so it cannot grant access to the private network
 		if in.Type == tool.Stdio && in.Endpoint.Dir == "" {
 			in.Endpoint.Dir = config.Literal(folder)
 		}

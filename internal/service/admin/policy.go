@@ -17,56 +17,56 @@ const maxRules = 1000
 // Policy changes and reports on what agents may reach: rules, switches and reviews.
 type Policy struct{ base }
 
-// decisions is a change of the rules and of the notes on tools, in the making.
-type decisions struct {
+// policyEdit is a pending change to the rules and to the notes on tools.
+type policyEdit struct {
 	rules policy.Rules
 	notes map[string]tool.Notes // by integration
 }
 
-func (d *decisions) note(t *catalog.Tool, edit func(*tool.Note)) {
+func (e *policyEdit) editNote(t *catalog.Tool, edit func(*tool.Note)) {
 	in := t.Integration
-	if d.notes[in.Name] == nil {
-		d.notes[in.Name] = tool.Notes{}
-		maps.Copy(d.notes[in.Name], in.Notes)
+	if e.notes[in.Name] == nil {
+		e.notes[in.Name] = tool.Notes{}
+		maps.Copy(e.notes[in.Name], in.Notes)
 	}
-	d.notes[in.Name].Edit(t.Name, edit)
+	e.notes[in.Name].Edit(t.Name, edit)
 }
 
-// decide stores and publishes all that edit decides, or none of it. It restarts no upstream.
-func (a base) decide(ctx context.Context, edit func(*decisions) error) error {
-	return a.change(ctx, func(tx *workspace.Tx) error {
-		d := &decisions{rules: slices.Clone(tx.Rules), notes: map[string]tool.Notes{}}
-		if err := edit(d); err != nil {
+// editPolicy stores and publishes edit's changes atomically. It restarts no upstream.
+func (b base) editPolicy(ctx context.Context, edit func(*policyEdit) error) error {
+	return b.change(ctx, func(tx *workspace.Tx) error {
+		edits := &policyEdit{rules: slices.Clone(tx.Rules), notes: map[string]tool.Notes{}}
+		if err := edit(edits); err != nil {
 			return err
 		}
-		return tx.PutPolicy(d.rules, d.notes)
+		return tx.PutPolicy(edits.rules, edits.notes)
 	})
 }
 
-// Block hides tools, each named or matched by a rule, or else exposes them: all of them or none.
-// Either takes a named tool off the review list.
-func (a *Policy) Block(ctx context.Context, refs []string, blocked bool) ([]apitypes.Effect, error) {
+// Block hides tools or, if blocked is false, exposes them, atomically. Each ref is a tool or a rule. A tool
+// that is named directly also leaves the review list.
+func (p *Policy) Block(ctx context.Context, refs []string, blocked bool) ([]apitypes.Effect, error) {
 	var effects []apitypes.Effect
-	err := a.decide(ctx, func(d *decisions) (err error) {
+	err := p.editPolicy(ctx, func(edits *policyEdit) (err error) {
 		var tools []*catalog.Tool
 		for _, ref := range refs {
-			if policy.IsRule(ref) && a.snapshot().Tool(ref) == nil {
-				if err := d.rule(ref, blocked); err != nil {
+			if policy.IsRule(ref) && p.snapshot().Tool(ref) == nil {
+				if err := edits.setRule(ref, blocked); err != nil {
 					return err
 				}
 				effects = append(effects, apitypes.Effect{Ref: ref})
 				continue
 			}
-			t, err := a.findTool(ref)
+			t, err := p.findTool(ref)
 			if err != nil {
 				return err
 			}
 			tools, effects = append(tools, t), append(effects, apitypes.Effect{Ref: t.Path})
 		}
 		for _, t := range tools {
-			d.note(t, func(note *tool.Note) {
+			edits.editNote(t, func(note *tool.Note) {
 				note.Release()
-				note.Switch = d.switchFor(t, blocked)
+				note.Switch = edits.switchFor(t, blocked)
 			})
 		}
 		return nil
@@ -75,36 +75,37 @@ func (a *Policy) Block(ctx context.Context, refs []string, blocked bool) ([]apit
 		return nil, err
 	}
 	for i := range effects {
-		countMatches(&effects[i], a.snapshot())
+		countMatches(&effects[i], p.snapshot())
 	}
 	return effects, nil
 }
 
-func (d *decisions) rule(rule string, wanted bool) error {
-	at, present := slices.BinarySearch(d.rules, rule)
+func (e *policyEdit) setRule(rule string, wanted bool) error {
+	at, present := slices.BinarySearch(e.rules, rule)
 	switch err := policy.CheckRule(rule); {
 	case err != nil:
 		return err
 	case present && !wanted:
-		d.rules = slices.Delete(d.rules, at, at+1)
+		e.rules = slices.Delete(e.rules, at, at+1)
 	case !wanted:
 		return tool.NoSuch("rule", rule, nil, "`toolwell tools rules` shows them all. To expose a tool that something else hides, unblock it by its path")
-	case !present && len(d.rules) >= maxRules:
+	case !present && len(e.rules) >= maxRules:
 		return tool.Errorf(tool.Conflict, "there are already %d rules; replace some with a wider one", maxRules)
 	case !present:
-		d.rules = slices.Insert(d.rules, at, rule)
+		e.rules = slices.Insert(e.rules, at, rule)
 	}
 	return nil
 }
 
-// switchFor switches a tool on only if something would still hide it, so that later rules apply to it.
-func (d *decisions) switchFor(t *catalog.Tool, blocked bool) tool.Switch {
+// switchFor returns the switch that blocks or unblocks a tool. Unblocking sets On only if something else
+// would still hide the tool; otherwise it clears the switch, so that later rules still apply.
+func (e *policyEdit) switchFor(t *catalog.Tool, blocked bool) tool.Switch {
 	enabled := t.Integration.Integration
 	enabled.Enabled = true
 	switch {
 	case blocked:
 		return tool.Off
-	case policy.Decide(policy.AnyAgent(), &enabled, &t.Tool, policy.ToolState{Excluded: t.State.Excluded, Rule: t.Match(d.rules)}).Exposed:
+	case policy.Decide(policy.AnyAgent(), &enabled, &t.Tool, policy.ToolState{Excluded: t.State.Excluded, Rule: t.Match(e.rules)}).Exposed:
 		return ""
 	}
 	return tool.On
@@ -130,37 +131,37 @@ func countMatches(e *apitypes.Effect, snapshot *catalog.Snapshot) {
 	}
 }
 
-// InEffect returns all that is in effect.
-func (a *Policy) InEffect() apitypes.Policy {
-	p := apitypes.Policy{Rules: a.workspace.State().Rules}
-	for _, in := range a.snapshot().Integrations {
+// InEffect returns the workspace's rules, switches and per-integration policy.
+func (p *Policy) InEffect() apitypes.Policy {
+	report := apitypes.Policy{Rules: p.workspace.State().Rules}
+	for _, in := range p.snapshot().Integrations {
 		if in.ReadOnly {
-			p.ReadOnly = append(p.ReadOnly, in.Name)
+			report.ReadOnly = append(report.ReadOnly, in.Name)
 		}
 		if in.HideNewTools {
-			p.HideNewTools = append(p.HideNewTools, in.Name)
+			report.HideNewTools = append(report.HideNewTools, in.Name)
 		}
 		for _, t := range in.Tools {
 			switch t.State.Switch {
 			case tool.Off:
-				p.Blocked = append(p.Blocked, t.Path)
+				report.Blocked = append(report.Blocked, t.Path)
 			case tool.On:
-				p.Allowed = append(p.Allowed, t.Path)
+				report.Allowed = append(report.Allowed, t.Path)
 			}
 		}
 	}
-	return p
+	return report
 }
 
-// Effects counts the tools that rules match, whether or not they are the workspace's.
-func (a *Policy) Effects(rules []string) ([]apitypes.Effect, error) {
+// Effects counts the tools that rules match, whether or not the workspace has those rules.
+func (p *Policy) Effects(rules []string) ([]apitypes.Effect, error) {
 	effects := make([]apitypes.Effect, len(rules))
 	for i, rule := range rules {
 		if err := policy.CheckRule(rule); err != nil {
 			return nil, err
 		}
 		effects[i].Ref = rule
-		countMatches(&effects[i], a.snapshot())
+		countMatches(&effects[i], p.snapshot())
 	}
 	return effects, nil
 }

@@ -16,8 +16,8 @@ import (
 )
 
 // Held returns the tools of an integration that are held for review.
-func (a *Policy) Held(name string) ([]apitypes.HeldTool, error) {
-	in, err := a.find(name)
+func (p *Policy) Held(name string) ([]apitypes.HeldTool, error) {
+	in, err := p.find(name)
 	if err != nil {
 		return nil, err
 	}
@@ -36,9 +36,9 @@ func (a *Policy) Held(name string) ([]apitypes.HeldTool, error) {
 }
 
 // Approve releases some of an integration's tools from review and returns their paths.
-func (a *Policy) Approve(ctx context.Context, name string, approval apitypes.Approval) (approved []string, err error) {
-	err = a.decide(ctx, func(d *decisions) error {
-		in, err := a.find(name)
+func (p *Policy) Approve(ctx context.Context, name string, approval apitypes.Approval) (approved []string, err error) {
+	err = p.editPolicy(ctx, func(edits *policyEdit) error {
+		in, err := p.find(name)
 		if err != nil {
 			return err
 		}
@@ -47,7 +47,7 @@ func (a *Policy) Approve(ctx context.Context, name string, approval apitypes.App
 			tools = nil
 		}
 		for _, ref := range approval.Refs {
-			t, err := a.findTool(ref)
+			t, err := p.findTool(ref)
 			if err != nil {
 				return err
 			} else if t.Integration != in {
@@ -59,7 +59,7 @@ func (a *Policy) Approve(ctx context.Context, name string, approval apitypes.App
 			if approval.Digests != nil && t.State.Held != "" && !slices.Contains(approval.Digests, digestOf(t)) {
 				return tool.Errorf(tool.Conflict, "%s is new or has changed since it was shown, so nothing was approved; review it again with `toolwell policy %s`", t.Path, name)
 			}
-			d.note(t, (*tool.Note).Release)
+			edits.editNote(t, (*tool.Note).Release)
 			approved = append(approved, t.Path)
 		}
 		return nil

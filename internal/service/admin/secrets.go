@@ -24,9 +24,9 @@ func mayUse(s *workspace.State, caller *tool.Caller, secret string) bool {
 	return stored && (caller.IsOperator() || g.Covers(caller.Name))
 }
 
-// checkUse says why a caller may not name a secret.
+// checkUse returns an error unless a secret is stored, and a caller may use it.
 func checkUse(s *workspace.State, caller *tool.Caller, secret string) error {
-	shown := redact.New(tool.Endpoint{Args: []string{secret}}, nil)(secret) // it may be the value, written by mistake
+	shown := redact.New(tool.Endpoint{Args: []string{secret}}, nil)(secret) // the name may be the secret's value, given by mistake
 	if g, stored := s.Grants[secret]; !stored {
 		return tool.Errorf(tool.NotFound, "there is no secret named %s: store it with `toolwell secret set %[1]s`", shown)
 	} else if !mayUse(s, caller, secret) {
@@ -36,30 +36,30 @@ func checkUse(s *workspace.State, caller *tool.Caller, secret string) error {
 }
 
 // List returns the secrets that a caller can use, by name.
-func (a *Secrets) List(caller *tool.Caller) (all []apitypes.Secret) {
-	s := a.workspace.State()
-	for _, name := range slices.Sorted(maps.Keys(s.Grants)) {
-		if mayUse(s, caller, name) {
-			all = append(all, a.secretOf(s, name))
+func (s *Secrets) List(caller *tool.Caller) (all []apitypes.Secret) {
+	state := s.workspace.State()
+	for _, name := range slices.Sorted(maps.Keys(state.Grants)) {
+		if mayUse(state, caller, name) {
+			all = append(all, s.secretOf(state, name))
 		}
 	}
 	return all
 }
 
-func (a *Secrets) secretOf(s *workspace.State, name string) apitypes.Secret {
+func (s *Secrets) secretOf(state *workspace.State, name string) apitypes.Secret {
 	secret := apitypes.Secret{Name: name}
-	for _, use := range usesOf(s, name) {
+	for _, use := range usesOf(state, name) {
 		secret.UsedBy = append(secret.UsedBy, use.by)
 	}
 	slices.Sort(secret.UsedBy)
 	secret.UsedBy = slices.Compact(secret.UsedBy)
-	if a.workspace.Team {
-		secret.Owner, secret.SharedWith = s.Grants[name].Owner, s.Grants[name].SharedWith
+	if s.workspace.Team {
+		secret.Owner, secret.SharedWith = state.Grants[name].Owner, state.Grants[name].SharedWith
 	}
 	return secret
 }
 
-// checkOwner says why a caller may not change a secret.
+// checkOwner returns an error unless a caller may change a secret.
 func checkOwner(s *workspace.State, caller *tool.Caller, name string) error {
 	if g, stored := s.Grants[name]; !stored {
 		names := slices.DeleteFunc(slices.Sorted(maps.Keys(s.Grants)), func(other string) bool { return !mayUse(s, caller, other) })
@@ -70,35 +70,35 @@ func checkOwner(s *workspace.State, caller *tool.Caller, name string) error {
 	return nil
 }
 
-// Set stores a value. The upstreams that use it get the new one at their next call.
-func (a *Secrets) Set(ctx context.Context, caller *tool.Caller, name, value string) (secret apitypes.Secret, err error) {
+// Set stores a value. The upstreams that use it get the new value at their next call.
+func (s *Secrets) Set(ctx context.Context, caller *tool.Caller, name, value string) (secret apitypes.Secret, err error) {
 	if err := tool.CheckSecretName(name); err != nil {
 		return secret, err
 	}
 	if value == "" || len(value) > apitypes.MaxSecret {
 		return secret, tool.Errorf(tool.Invalid, "the value of a secret cannot be empty, or over %d KiB", apitypes.MaxSecret>>10)
 	}
-	err = a.change(ctx, func(tx *workspace.Tx) error {
+	err = s.change(ctx, func(tx *workspace.Tx) error {
 		grant, stored := tx.Grants[name]
 		if !stored {
 			grant.Owner = caller.Name
 			// An integration that still names a deleted secret must not be handed another user's new secret.
-			if user := uncovered(&tx.State, name, grant); user != "" && a.workspace.Team && !caller.IsOperator() {
-				return tool.Errorf(tool.Conflict, "%s, which is not yours, still names a deleted secret %s; use another name", user, name)
+			if usedBy := firstUnauthorizedUse(&tx.State, name, grant); usedBy != "" && s.workspace.Team && !caller.IsOperator() {
+				return tool.Errorf(tool.Conflict, "%s, which is not yours, still names a deleted secret %s; use another name", usedBy, name)
 			}
 		} else if err := checkOwner(&tx.State, caller, name); err != nil {
 			return err
 		}
 		err := tx.PutSecret(name, value, grant)
-		secret = a.secretOf(&tx.State, name)
+		secret = s.secretOf(&tx.State, name)
 		return err
 	})
 	return secret, err
 }
 
 // Share sets who else may use a secret.
-func (a *Secrets) Share(ctx context.Context, caller *tool.Caller, name string, with []string) (secret apitypes.Secret, err error) {
-	err = a.change(ctx, func(tx *workspace.Tx) error {
+func (s *Secrets) Share(ctx context.Context, caller *tool.Caller, name string, with []string) (secret apitypes.Secret, err error) {
+	err = s.change(ctx, func(tx *workspace.Tx) error {
 		if err := checkOwner(&tx.State, caller, name); err != nil {
 			return err
 		}
@@ -108,23 +108,23 @@ func (a *Secrets) Share(ctx context.Context, caller *tool.Caller, name string, w
 			}
 		}
 		grant := workspace.Grant{Owner: tx.Grants[name].Owner, SharedWith: slices.Compact(slices.Sorted(slices.Values(with)))}
-		if user := uncovered(&tx.State, name, grant); user != "" {
+		if user := firstUnauthorizedUse(&tx.State, name, grant); user != "" {
 			return tool.Errorf(tool.Conflict, "%s uses %s, and its owner would no longer be allowed to; remove that first", user, name)
 		}
 		err := tx.PutSecret(name, tx.Secrets[name], grant)
-		secret = a.secretOf(&tx.State, name)
+		secret = s.secretOf(&tx.State, name)
 		return err
 	})
 	return secret, err
 }
 
-// Delete deletes a secret. One that is in use is deleted only by force.
-func (a *Secrets) Delete(ctx context.Context, caller *tool.Caller, name string, force bool) error {
-	return a.change(ctx, func(tx *workspace.Tx) error {
+// Delete deletes a secret. A secret that is in use is deleted only by force.
+func (s *Secrets) Delete(ctx context.Context, caller *tool.Caller, name string, force bool) error {
+	return s.change(ctx, func(tx *workspace.Tx) error {
 		if err := checkOwner(&tx.State, caller, name); err != nil {
 			return err
 		}
-		if users := a.secretOf(&tx.State, name).UsedBy; len(users) > 0 && !force {
+		if users := s.secretOf(&tx.State, name).UsedBy; len(users) > 0 && !force {
 			return tool.Errorf(tool.Conflict, "%s is used by %s, which would stop working; --force deletes it all the same", name, strings.Join(users, ", "))
 		}
 		return tx.DeleteSecret(name)
@@ -153,8 +153,9 @@ func usesOf(s *workspace.State, secret string) (uses []secretUse) {
 	return uses
 }
 
-// uncovered names something that uses a secret although the grant would not let its owner do so.
-func uncovered(s *workspace.State, secret string, grant workspace.Grant) string {
+// firstUnauthorizedUse names a resource that uses a secret although the grant does not cover the resource's
+// owner, or returns "".
+func firstUnauthorizedUse(s *workspace.State, secret string, grant workspace.Grant) string {
 	for _, use := range usesOf(s, secret) {
 		if use.owner != tool.OperatorName && !grant.Covers(use.owner) {
 			return use.by

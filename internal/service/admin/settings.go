@@ -15,12 +15,12 @@ import (
 type Settings struct{ base }
 
 // Get returns the settings.
-func (a *Settings) Get() settings.Settings { return a.snapshot().Settings }
+func (s *Settings) Get() settings.Settings { return s.snapshot().Settings }
 
 // Set changes settings, named and written as on the command line: all of them or none.
-func (a *Settings) Set(ctx context.Context, caller *tool.Caller, values map[string]string) error {
-	return a.change(ctx, func(tx *workspace.Tx) error {
-		next, err := a.settingsWith(&tx.State, caller, values)
+func (s *Settings) Set(ctx context.Context, caller *tool.Caller, values map[string]string) error {
+	return s.change(ctx, func(tx *workspace.Tx) error {
+		next, err := s.settingsWith(&tx.State, caller, values)
 		if err != nil {
 			return err
 		}
@@ -28,7 +28,7 @@ func (a *Settings) Set(ctx context.Context, caller *tool.Caller, values map[stri
 	})
 }
 
-func (a base) settingsWith(s *workspace.State, caller *tool.Caller, values map[string]string) (settings.Settings, error) {
+func (b base) settingsWith(s *workspace.State, caller *tool.Caller, values map[string]string) (settings.Settings, error) {
 	before := s.Settings
 	next := before
 	for _, name := range slices.Sorted(maps.Keys(values)) {
@@ -36,16 +36,16 @@ func (a base) settingsWith(s *workspace.State, caller *tool.Caller, values map[s
 			return before, err
 		}
 	}
-	if next.PrivateNetwork && a.workspace.Team {
+	if next.PrivateNetwork && b.workspace.Team {
 		return before, tool.Errorf(tool.Denied, "a team server reaches only the private ranges that its operator names with --allow-network")
 	}
 	for is, was := range map[*llm.Model]llm.Model{&next.Model: before.Model, &next.Embeddings: before.Embeddings} {
 		switch {
-		case is.Secret == "" || is.Secret == was.Secret && (is.URL == was.URL || !a.workspace.Team):
+		case is.Secret == "" || is.Secret == was.Secret && (is.URL == was.URL || !b.workspace.Team):
 		case !mayUse(s, caller, is.Secret):
 			// The name is not repeated, in case it is the key itself.
 			return before, tool.Errorf(tool.Invalid, "this setting takes the name of a stored secret that you can use; store the key with `toolwell secret set NAME` first")
-		case a.workspace.Team:
+		case b.workspace.Team:
 			is.Owner = caller.Name
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// noteFailure enters a failure in a status, if there is one.
+// noteFailure records a failure in a status, unless the failure is nil.
 func noteFailure(s *apitypes.Integration, failure error) {
 	if failure == nil {
 		return
@@ -23,28 +23,28 @@ func noteFailure(s *apitypes.Integration, failure error) {
 	}
 }
 
-// List reports on every integration that a caller may know of, and starts none.
-func (a *Integrations) List(caller *tool.Caller) []apitypes.Integration {
+// List reports on every integration that a caller may know of, and starts no upstream.
+func (i *Integrations) List(caller *tool.Caller) []apitypes.Integration {
 	var all []apitypes.Integration
-	for _, in := range a.knownTo(caller) {
-		all = append(all, a.statusOf(caller, in))
+	for _, in := range i.knownTo(caller) {
+		all = append(all, i.statusOf(caller, in))
 	}
 	return all
 }
 
 // Status reports on one integration.
-func (a *Integrations) Status(caller *tool.Caller, name string) (apitypes.Integration, error) {
-	in, err := a.findFor(caller, name)
+func (i *Integrations) Status(caller *tool.Caller, name string) (apitypes.Integration, error) {
+	in, err := i.findFor(caller, name)
 	if err != nil {
 		return apitypes.Integration{}, err
 	}
-	return a.statusOf(caller, in), nil
+	return i.statusOf(caller, in), nil
 }
 
-func (a base) statusOf(caller *tool.Caller, in *catalog.Integration) apitypes.Integration {
-	health := a.pool.Status(in.Account(caller.Name))
+func (b base) statusOf(caller *tool.Caller, in *catalog.Integration) apitypes.Integration {
+	health := b.pool.Status(in.Account(caller.Name))
 	status := apitypes.Integration{
-		Name: in.Name, Type: in.Type, Target: target(in.Endpoint), Enabled: in.Enabled, Status: apitypes.StatusReady,
+		Name: in.Name, Type: in.Type, Target: displayTarget(in.Endpoint), Enabled: in.Enabled, Status: apitypes.StatusReady,
 		Tools: len(in.Tools), Running: health.Running > 0, Protocol: in.Offers().Protocol, Variables: in.Variables,
 		PerUser: in.PerUser, Secrets: in.Secrets, Auth: in.Endpoint.Auth.Scheme, ReadOnly: in.ReadOnly, HideNewTools: in.HideNewTools, Waiting: len(in.Held()),
 		Origins: in.Offers().Origins, AuthFlags: in.Offers().AuthFlags, Warnings: in.Offers().Warnings,
@@ -53,7 +53,7 @@ func (a base) statusOf(caller *tool.Caller, in *catalog.Integration) apitypes.In
 		status.Origins = in.Endpoint.Origins
 	}
 	noteFailure(&status, health.Failure)
-	signedIn, waiting := a.signedIn(caller, in)
+	signedIn, waiting := b.signedIn(caller, in)
 	status.SignedIn = signedIn
 	noteFailure(&status, waiting)
 	if !caller.IsAdmin() { // the configuration is for admins
@@ -62,7 +62,7 @@ func (a base) statusOf(caller *tool.Caller, in *catalog.Integration) apitypes.In
 	return status
 }
 
-func target(endpoint tool.Endpoint) string {
+func displayTarget(endpoint tool.Endpoint) string {
 	hide := redact.New(endpoint, nil)
 	if endpoint.Command == "" {
 		return hide(cmp.Or(endpoint.URL, endpoint.File))

@@ -6,11 +6,13 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// checkHosted says why a team server will not have an integration, and which field of a manifest is the cause.
-func (a base) checkHosted(definition tool.Integration) (field string, err error) {
+// checkTeamLimits returns an error if a team server does not allow an integration, with the manifest field
+// at fault.
+func (b base) checkTeamLimits(definition tool.Integration) (field string, err error) {
 	e := definition.Endpoint
-	switch variables, _ := credential.Named(e); {
-	case !a.workspace.Team:
+	variables, _ := credential.Named(e)
+	switch {
+	case !b.workspace.Team:
 		return "", nil
 	case definition.Type == tool.Stdio || e.Command != "":
 		return "spec.type", tool.Errorf(tool.Denied, "a team server runs no commands; run that server elsewhere, and add its URL")
@@ -27,14 +29,15 @@ func (a base) checkHosted(definition tool.Integration) (field string, err error)
 	return "", nil
 }
 
-// permit says why a caller may not have an integration reached, before anything is sent.
-func (a base) permit(caller *tool.Caller, definition tool.Integration) error {
-	if _, err := a.checkHosted(definition); err != nil || !a.workspace.Team {
+// checkPermitted returns an error unless a caller may connect to an integration's upstream. It runs before
+// anything is sent.
+func (b base) checkPermitted(caller *tool.Caller, definition tool.Integration) error {
+	if _, err := b.checkTeamLimits(definition); err != nil || !b.workspace.Team {
 		return err
 	}
 	_, secrets := credential.Named(definition.Endpoint)
 	for _, secret := range secrets {
-		if err := checkUse(a.workspace.State(), caller, secret); err != nil {
+		if err := checkUse(b.workspace.State(), caller, secret); err != nil {
 			return err
 		}
 	}

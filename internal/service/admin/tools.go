@@ -12,9 +12,9 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Tools lists tools, hidden ones too. With words, those that have them in their path come first.
-func (a *Policy) Tools(caller *tool.Caller, filter apitypes.ToolFilter) (apitypes.ToolPage, error) {
-	all, err := a.matching(caller, filter)
+// Tools lists tools, hidden ones too. If the filter has words, tools whose path contains them come first.
+func (p *Policy) Tools(caller *tool.Caller, filter apitypes.ToolFilter) (apitypes.ToolPage, error) {
+	all, err := p.matching(caller, filter)
 	shown := all[min(max(filter.Offset, 0), len(all)):]
 	if filter.Limit > 0 {
 		shown = shown[:min(filter.Limit, len(shown))]
@@ -35,11 +35,11 @@ func statusOfTool(caller *tool.Caller, t *catalog.Tool) apitypes.ToolStatus {
 	return row
 }
 
-// matching ignores a filter's offset and limit.
-func (a *Policy) matching(caller *tool.Caller, filter apitypes.ToolFilter) ([]*catalog.Tool, error) {
-	integrations := a.knownTo(caller)
+// matching returns the tools that a filter selects, and ignores a filter's offset and limit.
+func (p *Policy) matching(caller *tool.Caller, filter apitypes.ToolFilter) ([]*catalog.Tool, error) {
+	integrations := p.knownTo(caller)
 	if filter.Integration != "" {
-		in, err := a.findFor(caller, filter.Integration)
+		in, err := p.findFor(caller, filter.Integration)
 		if err != nil {
 			return nil, err
 		}
@@ -71,8 +71,8 @@ func (a *Policy) matching(caller *tool.Caller, filter apitypes.ToolFilter) ([]*c
 }
 
 // Tool returns one tool, whether or not agents can reach it.
-func (a *Policy) Tool(caller *tool.Caller, ref string) (apitypes.ToolDetail, error) {
-	t, err := a.findTool(ref)
+func (p *Policy) Tool(caller *tool.Caller, ref string) (apitypes.ToolDetail, error) {
+	t, err := p.findTool(ref)
 	if !caller.IsAdmin() && (err != nil || !t.Verdict(caller).Exposed) {
 		err = tool.NoSuch("tool", ref, nil, "`toolwell tools` shows them all")
 	}
@@ -83,10 +83,10 @@ func (a *Policy) Tool(caller *tool.Caller, ref string) (apitypes.ToolDetail, err
 	return apitypes.ToolDetail{ToolStatus: statusOfTool(caller, t), Reason: t.Verdict(caller).Reason, Signature: signature.Of(t.Path, input, output), InputSchema: input, OutputSchema: output}, nil
 }
 
-// BlockMatching hides or exposes all the tools that match a filter, provided that they are as many
-// as the user was shown.
-func (a *Policy) BlockMatching(ctx context.Context, caller *tool.Caller, filter apitypes.ToolFilter, shown int, blocked bool) (sum apitypes.Effect, err error) {
-	tools, err := a.matching(caller, filter)
+// BlockMatching hides or exposes all the tools that match a filter, provided that their number equals the
+// number that the user was shown.
+func (p *Policy) BlockMatching(ctx context.Context, caller *tool.Caller, filter apitypes.ToolFilter, shown int, blocked bool) (sum apitypes.Effect, err error) {
+	tools, err := p.matching(caller, filter)
 	if err != nil {
 		return sum, err
 	}
@@ -97,7 +97,7 @@ func (a *Policy) BlockMatching(ctx context.Context, caller *tool.Caller, filter 
 	for i, t := range tools {
 		paths[i] = t.Path
 	}
-	effects, err := a.Block(ctx, paths, blocked)
+	effects, err := p.Block(ctx, paths, blocked)
 	for _, effect := range effects {
 		sum.Matches, sum.Exposed = sum.Matches+effect.Matches, sum.Exposed+effect.Exposed
 	}

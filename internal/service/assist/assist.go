@@ -1,4 +1,4 @@
-// Package assist puts a language model to work with the gateway's tools: it readies an LLMClient for a
+// Package assist puts a language model to work with the gateway's tools: it prepares an LLMClient for a
 // prompt, and has a model draft a call. It reaches tools only through the gateway.
 package assist
 

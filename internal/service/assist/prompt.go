@@ -19,12 +19,12 @@ import (
 
 const openAIURL = "https://api.openai.com/v1"
 
-// Prompt is an LLMClient, readied for one prompt.
+// Prompt is an LLMClient, prepared for one prompt.
 type Prompt struct {
 	llm.Client
-	// Caller can reach only the servers.
+	// Caller is scoped to the integrations in Servers.
 	Caller *tool.Caller
-	// Servers are in order of priority. Skipped says why others could not be reached.
+	// Servers are in order of priority. Skipped says why other integrations could not be reached.
 	Servers []Server
 	Skipped []string
 
@@ -32,18 +32,18 @@ type Prompt struct {
 	endpoint  llm.Endpoint
 }
 
-// Server is an integration as a prompt has it.
+// Server is an integration as one prompt sees it.
 type Server struct {
 	ID                 int
 	Name, Instructions string
 	// Hidden holds the names of the tools that are not among Tools.
 	Tools  []*tool.Tool
 	Hidden []string
-	// Resources holds patterns for the URIs that can be read, if any can.
+	// Resources holds patterns for the readable URIs, and is empty if there are none.
 	Resources []string
 }
 
-// Prompt finds an LLMClient, and makes sure of the catalogs of its integrations.
+// Prompt finds an LLMClient, and refreshes its integrations' catalogs where needed.
 func (a *Assistant) Prompt(ctx context.Context, caller tool.Caller, name string) (*Prompt, error) {
 	client, err := a.LLMClient(&caller, name)
 	if err != nil {
@@ -59,11 +59,11 @@ func (a *Assistant) Prompt(ctx context.Context, caller tool.Caller, name string)
 	}
 	listed := slices.DeleteFunc(a.Live.Load().VisibleTo(&caller), func(in *catalog.Integration) bool { return !slices.Contains(client.Integrations, in.Name) })
 	failures := make([]error, len(listed))
-	var freshening sync.WaitGroup
+	var refreshing sync.WaitGroup
 	for i, in := range listed {
-		freshening.Go(func() { failures[i] = a.Pool.Freshen(ctx, in, &caller) })
+		refreshing.Go(func() { failures[i] = a.Pool.Freshen(ctx, in, &caller) })
 	}
-	freshening.Wait()
+	refreshing.Wait()
 
 	caller.Scope = []string{}
 	for i, in := range listed {
@@ -87,7 +87,8 @@ func serverOf(caller *tool.Caller, in *catalog.Integration) Server {
 		}
 	}
 	if in.Declares("resources") {
-		if server.Resources = in.AllowedResources; server.Resources == nil {
+		server.Resources = in.AllowedResources
+		if server.Resources == nil {
 			server.Resources = []string{"*"}
 		}
 	}
@@ -116,7 +117,7 @@ func (a *Assistant) provider(caller *tool.Caller, name string) (llm.Endpoint, er
 	return llm.Endpoint{Model: llm.Model{URL: provider.URL}, Key: key, Reach: provider.Reach}, nil
 }
 
-// IsOpenAI reports whether the provider is that one, rather than one that is compatible with it.
+// IsOpenAI reports whether the provider is OpenAI itself, rather than a compatible API.
 func (p *Prompt) IsOpenAI() bool { return p.Provider == llm.OpenAI || p.endpoint.URL == openAIURL }
 
 // Ask sends the provider a request for a chat completion.
@@ -124,7 +125,7 @@ func (p *Prompt) Ask(ctx context.Context, body rawjson.Value) (*http.Response, e
 	return p.endpoint.Send(ctx, "/chat/completions", body)
 }
 
-// Count accounts for one answer of the model.
+// Count records the tokens of one of the model's answers.
 func (p *Prompt) Count(input, output int64) { p.assistant.Audit.Completed(p.Caller, input, output) }
 
 // ReadResource reads one of a server's resources.
@@ -134,12 +135,12 @@ func (p *Prompt) ReadResource(ctx context.Context, server, uri string) (tool.Res
 	return p.assistant.Gateway.Relay(ctx, &caller, tool.Request{Method: mcpwire.ReadResource, Params: rawjson.Object{}.With("uri", rawjson.String(uri))})
 }
 
-// Remember keeps a part of a conversation that its caller was not sent, among that caller's outputs.
+// Remember stores the messages of a conversation that its caller was not sent, among that caller's saved outputs.
 func (p *Prompt) Remember(ctx context.Context, id string, messages rawjson.Value) error {
 	return p.assistant.Store.PutOutput(ctx, p.Caller.Name, store.Output{ID: id, Text: messages})
 }
 
-// Recall returns what was remembered, or nil.
+// Recall returns the messages that [Prompt.Remember] stored, or nil.
 func (p *Prompt) Recall(ctx context.Context, id string) (rawjson.Value, error) {
 	output, err := p.assistant.Store.Output(ctx, p.Caller.Name, id)
 	if output == nil || err != nil {

@@ -26,7 +26,7 @@ const (
 	maxDrafts         = 5
 	// maxOfferedSchema keeps one tool from filling a small model's context.
 	maxOfferedSchema = 16 << 10
-	// maxOfferedDescription is the most that some of these APIs take, less the mark of a cut.
+	// maxOfferedDescription is the limit of some chat APIs, less one character for the ellipsis.
 	maxOfferedDescription = 1023
 
 	draftInstructions = "Call the one function that best does what the user asks. Take the arguments from the user's words, and invent none. " +
@@ -36,7 +36,7 @@ const (
 // suggestion builds the reply.
 type suggestion struct{ apitypes.Suggestion }
 
-// Suggest finds tools for a request. It calls none, and a model's failure is only a note.
+// Suggest finds tools for a request. It calls no tool, and reports a model's failure as a note, not an error.
 func (a *Assistant) Suggest(ctx context.Context, caller *tool.Caller, request string, limit int) (apitypes.Suggestion, error) {
 	switch {
 	case strings.TrimSpace(request) == "" || len(request) > maxRequestBytes:
@@ -66,7 +66,7 @@ func (a *Assistant) Suggest(ctx context.Context, caller *tool.Caller, request st
 	default:
 		s.propose(ctx, snapshot.Model(snapshot.Settings.Model))
 	}
-	s.fit(func(text []byte) bool { return a.Gateway.Outputs.Fits(caller, text) })
+	s.fitToLimit(func(text []byte) bool { return a.Gateway.Outputs.Fits(caller, text) })
 	return s.Suggestion, nil
 }
 
@@ -91,9 +91,9 @@ func (s *suggestion) propose(ctx context.Context, chat llm.Endpoint) {
 	if answer.Calls == nil {
 		s.note("The model proposed no call. It said: %q", words)
 	}
-	// A later call may rest on an earlier one, so the first that is unfit ends them.
+	// A later call may depend on an earlier one, so the first invalid call drops the rest too.
 	for _, call := range answer.Calls[:min(len(answer.Calls), maxDrafts)] {
-		draft, err := s.check(call)
+		draft, err := s.draftOf(call)
 		switch {
 		case err != nil:
 			s.note("The model's call was dropped: %v", err)
@@ -107,7 +107,7 @@ func (s *suggestion) propose(ctx context.Context, chat llm.Endpoint) {
 	}
 }
 
-func (s *suggestion) check(call llm.FunctionCall) (apitypes.Draft, error) {
+func (s *suggestion) draftOf(call llm.FunctionCall) (apitypes.Draft, error) {
 	i := slices.IndexFunc(s.Candidates, func(c apitypes.Candidate) bool { return call.Name == c.Path || call.Name == c.Server+"/"+c.Tool })
 	if i < 0 {
 		return apitypes.Draft{}, fmt.Errorf("%.100q is not one of the candidates", call.Name)
@@ -128,7 +128,7 @@ func (s *suggestion) check(call llm.FunctionCall) (apitypes.Draft, error) {
 	return draft, nil
 }
 
-// grounded reports whether each scalar in a value stands in a lower-case request, as whole words.
+// grounded reports whether each scalar in a value appears in a lower-case request, as whole words.
 func grounded(request string, value gjson.Result) bool {
 	if value.Type == gjson.JSON {
 		all := true
@@ -148,8 +148,8 @@ func grounded(request string, value gjson.Result) bool {
 	return false
 }
 
-// fit gives candidates their schemas, the best first, as long as the whole stays within the output limit.
-func (s *suggestion) fit(fits func([]byte) bool) {
+// fitToLimit gives candidates their schemas, the best first, as long as the reply stays within the output limit.
+func (s *suggestion) fitToLimit(fits func([]byte) bool) {
 	full := slices.Clone(s.Candidates)
 	for i := range s.Candidates {
 		c := &s.Candidates[i]

@@ -14,7 +14,7 @@ import (
 	"github.com/toolwell/toolwell/internal/upstream/pool"
 )
 
-const examinedAtOnce = 4
+const maxConcurrentChecks = 4
 
 // Doctor examines the upstreams and models of one workspace.
 type Doctor struct {
@@ -24,14 +24,14 @@ type Doctor struct {
 	KeyProbe apitypes.KeyProbe
 }
 
-// Examine reaches each integration and model, and calls no tool. configFile names the file that
-// the integrations come from, if they do.
+// Examine contacts each integration and model, and calls no tool. configFile is set if the integrations come
+// from a config file.
 func (d Doctor) Examine(ctx context.Context, caller *tool.Caller, configFile string) []apitypes.Finding {
 	e := examination{Doctor: d, snapshot: d.Live.Load(), caller: caller, configFile: configFile}
 	integrations := e.snapshot.Integrations
 	found := make([][]apitypes.Finding, len(integrations)+1)
 	var group errgroup.Group
-	group.SetLimit(examinedAtOnce)
+	group.SetLimit(maxConcurrentChecks)
 	group.Go(func() error {
 		defer panics.Handle(func(err error) { found[len(integrations)] = crashed("model", "models", err) })
 		found[len(integrations)] = e.models(ctx)

@@ -14,8 +14,8 @@ import (
 	"github.com/toolwell/toolwell/internal/system/home"
 )
 
-// ExamineHome checks that the home can be written to, and is closed to other users. It needs no daemon,
-// so it still works when none will start.
+// ExamineHome checks that the home can be written to, and is closed to other users. It needs no daemon, so
+// it still works when the daemon will not start.
 func ExamineHome(h home.Home) []apitypes.Finding {
 	f := apitypes.Finding{Check: "home", Subject: string(h)}
 	if _, err := os.Stat(string(h)); errors.Is(err, fs.ErrNotExist) {

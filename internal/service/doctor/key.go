@@ -15,7 +15,7 @@ func NewKeyProbe(key *credential.Key) apitypes.KeyProbe {
 	return apitypes.KeyProbe{Sealed: key.Seal(nil, probePlace), FromVariable: os.Getenv("TOOLWELL_KEY") != ""}
 }
 
-// ExamineKey checks that a daemon started from here would find the key that a running one uses.
+// ExamineKey checks that a daemon started from here would find the key that the running daemon uses.
 func ExamineKey(h home.Home, probe apitypes.KeyProbe) apitypes.Finding {
 	f := apitypes.Finding{Check: "key", Subject: h.Key()}
 	if os.Getenv("TOOLWELL_KEY") != "" {

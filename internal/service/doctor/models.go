@@ -12,7 +12,7 @@ import (
 
 const embeddingsTimeout = time.Minute
 
-// models puts the smallest real request to each model that is set.
+// models sends the smallest real request to each model that is set.
 func (e examination) models(ctx context.Context) (found []apitypes.Finding) {
 	for _, m := range []struct {
 		llm.Model
@@ -23,7 +23,8 @@ func (e examination) models(ctx context.Context) (found []apitypes.Finding) {
 		{e.snapshot.Settings.Embeddings, "embeddings", "embeddings-model", tryEmbeddings},
 	} {
 		f := apitypes.Finding{Check: "model", Subject: m.prefix + "-url"}
-		switch _, stored := e.snapshot.Secrets[m.Secret]; {
+		_, stored := e.snapshot.Secrets[m.Secret]
+		switch {
 		case m.URL == "" && m.Name == "":
 			continue
 		case m.URL == "":
@@ -41,7 +42,7 @@ func (e examination) models(ctx context.Context) (found []apitypes.Finding) {
 	return found
 }
 
-// tryChat offers a function, which a model that cannot call any is refused for.
+// tryChat offers a function, so that a model without function calling fails the check.
 func tryChat(ctx context.Context, chat llm.Endpoint) error {
 	_, err := chat.Ask(ctx, "Call the function.", "Ping.", []llm.Function{{Name: "ping", Description: "Answer a ping."}})
 	return err

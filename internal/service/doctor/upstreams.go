@@ -25,7 +25,7 @@ func (e examination) integration(ctx context.Context, in *catalog.Integration) [
 	if !in.Enabled {
 		return []apitypes.Finding{f.Fine("it is disabled, and was not checked")}
 	}
-	found := e.values(in)
+	found := e.missingValues(in)
 	if slices.ContainsFunc(found, apitypes.Finding.IsBroken) {
 		return found
 	}
@@ -66,20 +66,20 @@ func (e examination) pending(name string) (found []apitypes.Finding) {
 	return found
 }
 
-// values checks each variable and secret that an integration cannot do without.
-func (e examination) values(in *catalog.Integration) (found []apitypes.Finding) {
-	standIns := map[string]string{}
+// missingValues checks each variable and secret that an integration cannot do without.
+func (e examination) missingValues(in *catalog.Integration) (found []apitypes.Finding) {
+	placeholders := map[string]string{}
 	for _, name := range in.Variables {
-		standIns[name] = "x"
+		placeholders[name] = "x"
 	}
 	for _, name := range in.Secrets {
-		standIns[config.SecretPrefix+name] = "x"
+		placeholders[config.SecretPrefix+name] = "x"
 	}
-	if _, err := credential.Expand(in.Endpoint, standIns); err != nil {
-		return nil // no value would mend it, as reaching it will say
+	if _, err := credential.Expand(in.Endpoint, placeholders); err != nil {
+		return nil // no value would fix the endpoint; contacting it reports the error
 	}
 	needed := func(name string) bool {
-		others := maps.Clone(standIns)
+		others := maps.Clone(placeholders)
 		delete(others, name)
 		_, err := credential.Expand(in.Endpoint, others)
 		return err != nil
@@ -114,7 +114,7 @@ func (e examination) values(in *catalog.Integration) (found []apitypes.Finding) 
 	return found
 }
 
-// reach lists a server afresh. An API is only probed, since its tools change at `sync` alone.
+// reach lists an MCP server afresh. An API is only probed, since its tools change at `sync` alone.
 func (e examination) reach(ctx context.Context, in *catalog.Integration) (message string, err error) {
 	if in.Type.IsAPI() {
 		return e.probeAPI(ctx, in)
@@ -127,7 +127,8 @@ func (e examination) reach(ctx context.Context, in *catalog.Integration) (messag
 	return fmt.Sprintf("it answers; tools: %d", len(listing.Tools.Items)), nil
 }
 
-// probeAPI asks for the head of an API's root, without its credential. Any answer will do, from any of its origins.
+// probeAPI sends a HEAD request to an API's root, without the credential. Any response from any of the API's
+// origins counts as success.
 func (e examination) probeAPI(ctx context.Context, in *catalog.Integration) (message string, err error) {
 	endpoint, err := e.Pool.Expand(in, e.caller)
 	if err != nil {

@@ -15,13 +15,14 @@ import (
 )
 
 const (
-	// A reply has hitBytes of JSON for each hit, or for defaultHits if it has fewer.
+	// A reply's budget is hitBytes of JSON for each hit, counting at least defaultHits hits.
 	hitBytes = 399
-	// noteBytes is what notes may take of that, unless there are so many that they need more to name their subjects.
+	// noteBytes is the notes' share of that budget. Each note still gets minNoteBytes, enough to name its subject.
 	noteBytes, minNoteBytes = 1200, 80
-	// nameBytes is what is left of a tool's own name if there is no room for it. Its path still calls it.
+	// nameBytes is what a tool's name is cut to when the budget runs out. The tool can still be called by
+	// its path.
 	nameBytes = 40
-	// BriefLength is the room for a description in brief.
+	// BriefLength is the length of a short description.
 	BriefLength = 200
 )
 
@@ -36,15 +37,17 @@ const (
 	longLine
 )
 
-// lineBytes is the room in a signature beside its path, and the most that required parameters can take.
+// lineBytes gives each length's budget, not counting the path: size normally, and most if required
+// parameters need more.
 var lineBytes = [...]struct{ size, most int }{{0, 0}, {70, 200}, {140, 300}, {270, 660}, {460, 660}}
 
 // signatureLines is a signature at each length.
 type signatureLines [len(lineBytes)]string
 
-// shares is the order in which a reply's room is given out, each time to so many of the best hits.
-// All of them first say what they do and need; the best then get enough to be called without a describe.
-var shares = []struct {
+// allocations is the order in which a reply's budget is spent; each step applies to that many of the best
+// hits. Every hit first says what it does and needs; the best hits then get enough to be called without a
+// describe.
+var allocations = []struct {
 	hits        int
 	line        lineLength
 	description int
@@ -55,13 +58,13 @@ var shares = []struct {
 	{3, longLine, 0}, {3, 0, 2 * BriefLength},
 }
 
-// fill adds the hits to a reply, with as much of each as there is room for.
-func fill(found *apitypes.SearchResult, tools []*catalog.Tool, linesOf func(*catalog.Tool) *signatureLines, overhead int) {
+// addHits adds the hits to a reply, with as much detail as the budget allows.
+func addHits(found *apitypes.SearchResult, tools []*catalog.Tool, linesOf func(*catalog.Tool) *signatureLines, overhead int) {
 	abridgeNotes(found)
 	lines, summaries := make([]*signatureLines, len(tools)), make([]summary, len(tools))
 	for i, t := range tools {
-		lines[i], summaries[i] = linesOf(t), summarize(&t.Tool)
-		found.Items = append(found.Items, apitypes.Hit{Path: t.Path, Integration: t.Integration.Name, Tool: t.Name, Description: summaries[i].in(0), Signature: lines[i][bareLine]})
+		lines[i], summaries[i] = linesOf(t), summarizeTool(&t.Tool)
+		found.Items = append(found.Items, apitypes.Hit{Path: t.Path, Integration: t.Integration.Name, Tool: t.Name, Description: summaries[i].fit(0), Signature: lines[i][bareLine]})
 	}
 	room := hitBytes*max(len(tools), defaultHits) - len(rawjson.Marshal(found)) - overhead
 	replace := func(field *string, text string) {
@@ -71,17 +74,17 @@ func fill(found *apitypes.SearchResult, tools []*catalog.Tool, linesOf func(*cat
 	}
 	for i := len(found.Items) - 1; i >= 0 && room < 0; i-- {
 		if name := &found.Items[i].Tool; encodedLength(*name) > hitBytes {
-			replace(name, within(*name, nameBytes))
+			replace(name, truncateEncoded(*name, nameBytes))
 		}
 	}
 	for i := len(found.Items) - 1; i >= 0 && room < 0; i-- {
-		replace(&found.Items[i].Tool, within(found.Items[i].Tool, nameBytes))
+		replace(&found.Items[i].Tool, truncateEncoded(found.Items[i].Tool, nameBytes))
 	}
-	for _, share := range shares {
-		for i := range found.Items[:min(share.hits, len(tools))] {
-			field, text := &found.Items[i].Signature, lines[i][share.line]
-			if share.description > 0 {
-				field, text = &found.Items[i].Description, summaries[i].in(share.description)
+	for _, allocation := range allocations {
+		for i := range found.Items[:min(allocation.hits, len(tools))] {
+			field, text := &found.Items[i].Signature, lines[i][allocation.line]
+			if allocation.description > 0 {
+				field, text = &found.Items[i].Description, summaries[i].fit(allocation.description)
 			}
 			if len(text) > len(*field) || strings.Contains(*field, "…") && !strings.Contains(text, "…") {
 				replace(field, text)
@@ -98,21 +101,22 @@ func abridgeNotes(found *apitypes.SearchResult) {
 		room -= min(encodedLength(note), each)
 	}
 	for i, note := range found.Notes {
-		found.Notes[i] = within(note, each)
+		found.Notes[i] = truncateEncoded(note, each)
 	}
 }
 
-// summary is a tool's description on one line: whole, and reduced to what says most.
+// summary is a tool's description on one line: whole, and as a gist without markup.
 type summary struct{ whole, gist string }
 
 // markup matches quoted blocks, which hold asides, and the address of a link.
 var markup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^>.*$|\[([^]]*)\]\([^)\s]*\)`) })
 
-func summarize(t *tool.Tool) summary {
+func summarizeTool(t *tool.Tool) summary {
 	oneLine := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	text := tool.Abridge(cmp.Or(t.Description, t.Title), 10*BriefLength)
 	s := summary{whole: oneLine(text)}
-	if s.gist = s.whole; strings.Contains(text, "](") || strings.Contains(text, "> ") {
+	s.gist = s.whole
+	if strings.Contains(text, "](") || strings.Contains(text, "> ") {
 		s.gist = cmp.Or(oneLine(markup().ReplaceAllString(text, "$1")), s.whole)
 	}
 	// The title of an API's operation sums it up, where its description may open with anything.
@@ -122,15 +126,15 @@ func summarize(t *tool.Tool) summary {
 	return s
 }
 
-func (s summary) in(size int) string {
+func (s summary) fit(size int) string {
 	if len(s.whole) <= size && encodedLength(s.whole) <= size {
 		return s.whole
 	}
-	return within(s.gist, size)
+	return truncateEncoded(s.gist, size)
 }
 
-// within cuts a text to size bytes of JSON, between words if that loses little, and marks the cut.
-func within(text string, size int) string {
+// truncateEncoded cuts a text to size bytes of JSON, between words if that loses little, and marks the cut.
+func truncateEncoded(text string, size int) string {
 	if len(text) <= size && encodedLength(text) <= size {
 		return text
 	}

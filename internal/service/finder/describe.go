@@ -13,7 +13,7 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// describedLineBytes is the room for the signature of a tool in full.
+// describedLineBytes is the size limit of the signature in a tool's full description.
 const describedLineBytes = 1500
 
 // Describe returns all that is known of a tool.
@@ -39,7 +39,7 @@ func (f *Finder) Describe(ctx context.Context, caller *tool.Caller, ref string) 
 	if limit == 0 {
 		return d, nil
 	}
-	// A lower limit is meant for data. Held to it, ordinary tools would lose their schemas.
+	// A limit below the default is meant for data. Applied here, it would strip the schemas of ordinary tools.
 	limit = max(limit, settings.Default().OutputLimit)
 	if whole := rawjson.Marshal(d); len(whole) > limit {
 		if source, err := f.outputs.Save(ctx, caller, tool.Content{Structured: whole}); err == nil {
@@ -63,11 +63,11 @@ func describe(path, integration string, t *tool.Tool, observed observe.Shape) ap
 	return d
 }
 
-// abridge fits a description in size bytes. What it takes to make the call is the last to give way.
+// abridge fits a description in size bytes. The input schema is cut last, since the call needs it.
 func abridge(d *apitypes.ToolDescription, size int) {
 	over := func() int { return len(rawjson.Marshal(d)) - size }
 	schema := func(v *rawjson.Value, least int) { *v = signature.Abridge(*v, max(len(*v)-over(), least)) }
-	text := func(s *string, least int) { *s = within(*s, max(encodedLength(*s)-over(), least)) }
+	text := func(s *string, least int) { *s = truncateEncoded(*s, max(encodedLength(*s)-over(), least)) }
 	for _, least := range []int{size / 5, size / 20} {
 		schema(&d.OutputSchema, least)
 		schema(&d.ObservedSchema, least)

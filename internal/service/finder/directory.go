@@ -15,8 +15,8 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// qualifier starts a URI that names its integration: "toolwell://<integration>/<its own URI>".
-// Any resource can be reached so; a resource is listed so if another integration has the same URI.
+// qualifier starts a URI that names its integration: "toolwell://<integration>/<its own URI>". Any resource
+// can be read in this form, and is listed in it if another integration has the same URI.
 const qualifier = "toolwell://"
 
 // directory is the prompts and resources of several integrations under one set of names.
@@ -30,7 +30,7 @@ type section struct {
 	routes map[string]Route
 }
 
-// Route leads to an integration, and gives the name that the integration has for a prompt or resource.
+// Route is an integration, with its own name for a prompt or resource.
 type Route struct {
 	Integration *catalog.Integration
 	Name        string
@@ -78,8 +78,8 @@ func (s *section) add(in *catalog.Integration, list tool.List, field string, ren
 	}
 }
 
-// resource finds the integration that a URI belongs to. One that is not listed, such as a link in a
-// tool's result, goes by template, else by scheme, else to the only integration with resources.
+// resource finds the integration that a URI belongs to. An unlisted URI, such as a link in a tool's result,
+// is routed by template, else by scheme, else to the only integration with resources.
 func (d *directory) resource(uri string) (Route, bool) {
 	if listed, ok := d.resources.routes[uri]; ok {
 		return listed, true
@@ -126,7 +126,7 @@ func (f *Finder) Locate(ctx context.Context, caller *tool.Caller, field, name st
 		return Route{}, err
 	}
 	if caller.Only != "" {
-		in, err := f.listed(ctx, caller, caller.Only)
+		in, err := f.listedIntegration(ctx, caller, caller.Only)
 		return Route{in, name}, err
 	}
 	d := newDirectory(f.live.Load().VisibleTo(caller))

@@ -37,7 +37,7 @@ func New(ctx context.Context, live *catalog.Live, p *pool.Pool, saved *outputs.O
 			snapshot := live.Load()
 			return snapshot.Model(snapshot.Settings.Embeddings)
 		}),
-		listings: map[string]*firstListing{}, slots: make(chan struct{}, listingsAtOnce),
+		listings: map[string]*firstListing{}, slots: make(chan struct{}, maxConcurrentListings),
 	}
 }
 
@@ -55,8 +55,8 @@ func (f *Finder) InputSchema(caller *tool.Caller, ref string) rawjson.Value {
 	return nil
 }
 
-// DirectSize returns a function that sums the definitions of the tools that a caller may reach just now.
-// That is what listing them all would take of an agent's context.
+// DirectSize returns a function that sums the sizes of the definitions of the tools that a caller may reach
+// just now. That is what listing them all would take of an agent's context.
 func (f *Finder) DirectSize(caller *tool.Caller) func() int {
 	snapshot := f.live.Load()
 	return func() (size int) {

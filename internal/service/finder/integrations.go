@@ -14,14 +14,14 @@ type Integration struct {
 	Name        string   `json:"name"`
 	Description string   `json:"description"`
 	Tags        []string `json:"tags,omitempty"`
-	// Tools counts those that are exposed. It is nil until the integration has been listed.
+	// Tools counts the exposed tools. It is nil until the integration has been listed.
 	Tools        *int   `json:"tools,omitzero"`
 	Instructions string `json:"instructions,omitempty"`
-	// Featured names its principal tools: the user's choice, or else its first few.
+	// Featured names the main tools: the user's choice, or else its first few.
 	Featured []string `json:"-"`
 }
 
-func introduce(caller *tool.Caller, in *catalog.Integration) Integration {
+func summarizeIntegration(caller *tool.Caller, in *catalog.Integration) Integration {
 	const firstFew = 20
 	about := Integration{Name: in.Name, Description: in.Summary(), Tags: in.Tags, Instructions: in.Instructions()}
 	for _, name := range in.Featured {
@@ -49,17 +49,17 @@ func introduce(caller *tool.Caller, in *catalog.Integration) Integration {
 	return about
 }
 
-// Integrations returns those that a caller may reach, by priority. It starts nothing.
+// Integrations returns the integrations that a caller may reach, by priority. It starts nothing.
 func (f *Finder) Integrations(caller *tool.Caller) []Integration {
 	var all []Integration
 	for _, in := range f.live.Load().VisibleTo(caller) {
-		all = append(all, introduce(caller, in))
+		all = append(all, summarizeIntegration(caller, in))
 	}
 	return all
 }
 
-// listed finds an integration, and starts it if its catalog is not known yet.
-func (f *Finder) listed(ctx context.Context, caller *tool.Caller, name string) (*catalog.Integration, error) {
+// listedIntegration finds an integration, and starts it if its catalog is not known yet.
+func (f *Finder) listedIntegration(ctx context.Context, caller *tool.Caller, name string) (*catalog.Integration, error) {
 	in, err := f.integration(caller, name)
 	if err != nil || in.Listing != nil {
 		return in, err
@@ -72,15 +72,15 @@ func (f *Finder) listed(ctx context.Context, caller *tool.Caller, name string) (
 
 // DescribeIntegration returns an integration with its server's instructions.
 func (f *Finder) DescribeIntegration(ctx context.Context, caller *tool.Caller, name string) (Integration, error) {
-	in, err := f.listed(ctx, caller, name)
+	in, err := f.listedIntegration(ctx, caller, name)
 	if err != nil {
 		return Integration{}, err
 	}
-	return introduce(caller, in), nil
+	return summarizeIntegration(caller, in), nil
 }
 
-// ToolsOf returns the exposed tools of one integration: all of them in their own order, or those
-// that match a query, best first.
+// ToolsOf returns the exposed tools of one integration: all of them in their own order, or the tools that
+// match a query, best first.
 func (f *Finder) ToolsOf(ctx context.Context, caller *tool.Caller, name, query string) ([]*tool.Tool, error) {
 	var tools []*tool.Tool
 	if name == tool.OutputIntegration {
@@ -89,7 +89,7 @@ func (f *Finder) ToolsOf(ctx context.Context, caller *tool.Caller, name, query s
 		}
 		return tools, nil
 	}
-	in, err := f.listed(ctx, caller, name)
+	in, err := f.listedIntegration(ctx, caller, name)
 	if err != nil {
 		return nil, err
 	}

@@ -10,12 +10,12 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
-// Listable mends the faults in a definition for which strict clients refuse the whole list.
+// Listable repairs the faults in a tool definition that make strict clients reject the whole list.
 func Listable(definition rawjson.Object) rawjson.Object {
 	if input := definition.Object("inputSchema"); input.Text("type") != "object" {
 		definition = definition.With("inputSchema", input.With("type", rawjson.String("object")).Value())
 	}
-	if output := definition.Get("outputSchema"); output != nil && (output.Kind() != '{' || dangles(output, output, 0)) {
+	if output := definition.Get("outputSchema"); output != nil && (output.Kind() != '{' || hasDanglingRef(output, output, 0)) {
 		definition = definition.Without("outputSchema")
 	}
 	for _, optional := range []string{"title", "description", "annotations"} {
@@ -26,24 +26,24 @@ func Listable(definition rawjson.Object) rawjson.Object {
 	return definition
 }
 
-// dangles reports whether a part of a schema refers to something that the schema does not hold.
-func dangles(root, part rawjson.Value, depth int) (found bool) {
+// hasDanglingRef reports whether a part of a schema refers to something that the schema does not hold.
+func hasDanglingRef(root, part rawjson.Value, depth int) (found bool) {
 	const maxDepth = 64
 	if kind := part.Kind(); kind != '{' && kind != '[' || depth > maxDepth || !bytes.Contains(part, []byte(`"$ref"`)) {
 		return false
 	}
 	rawjson.View(part).ForEach(func(key, value gjson.Result) bool {
 		if key.Str == "$ref" && value.Type == gjson.String {
-			found = !resolves(root, value.Str)
+			found = !refResolves(root, value.Str)
 		} else {
-			found = dangles(root, rawjson.Of(value), depth+1)
+			found = hasDanglingRef(root, rawjson.Of(value), depth+1)
 		}
 		return !found
 	})
 	return found
 }
 
-func resolves(root rawjson.Value, ref string) bool {
+func refResolves(root rawjson.Value, ref string) bool {
 	pointer, local := strings.CutPrefix(ref, "#/")
 	if !local { // the root, an anchor, or a schema embedded under an id of its own
 		return ref == "#" || bytes.Contains(root, []byte(`"$id"`)) || bytes.Contains(root, []byte(`"$anchor"`))

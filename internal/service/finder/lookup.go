@@ -10,7 +10,7 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// qualify adds the integration's name to a reference by a caller that is limited to one integration.
+// qualify adds the integration's name to a tool reference, if the caller is limited to one integration.
 func qualify(caller *tool.Caller, ref string) string {
 	if caller.Only != "" {
 		return caller.Only + "/" + ref
@@ -18,8 +18,8 @@ func qualify(caller *tool.Caller, ref string) string {
 	return ref
 }
 
-// Lookup finds a tool whatever its verdict, for the gateway to decide on. A tool that the catalog lacks is
-// looked for, and alternatives are suggested, only within what the caller may reach.
+// Lookup finds a tool whatever its verdict, for the gateway to decide on. If the catalog lacks the tool,
+// Lookup searches and suggests alternatives only within what the caller may reach.
 func (f *Finder) Lookup(ctx context.Context, caller *tool.Caller, ref string) (*catalog.Tool, error) {
 	qualified := qualify(caller, ref)
 	if t := f.live.Load().Tool(qualified); t != nil {
@@ -35,7 +35,7 @@ func (f *Finder) Lookup(ctx context.Context, caller *tool.Caller, ref string) (*
 	return t, err
 }
 
-// lookupUnlisted looks for a tool in the integrations that may hold it without the catalog knowing.
+// lookupUnlisted looks for a tool in the integrations whose catalog may be missing or behind.
 func (f *Finder) lookupUnlisted(ctx context.Context, caller *tool.Caller, ref string) (t *catalog.Tool, err error) {
 	for _, in := range f.live.Load().VisibleTo(caller) {
 		if !strings.HasPrefix(ref, in.Name+"/") && !strings.HasPrefix(ref, catalog.Prefix(in.Name)) {
@@ -73,7 +73,7 @@ func (f *Finder) unknownTool(caller *tool.Caller, ref string) error {
 
 func exposed(caller *tool.Caller, t *catalog.Tool) bool { return t.Verdict(caller).Exposed }
 
-// integration finds an integration that the caller may reach, or says why there is none.
+// integration finds an integration that the caller may reach, or returns the reason why it cannot.
 func (f *Finder) integration(caller *tool.Caller, name string) (*catalog.Integration, error) {
 	if err := caller.Check(); err != nil {
 		return nil, err

@@ -9,20 +9,20 @@ import (
 
 var anyObject = rawjson.Value(`{"type":"object"}`)
 
-// Offer returns what a caller is offered of some lists, to be listed as it is. One that is limited to
-// an integration gets that server's own listing; any other gets all of them together, under paths.
+// Offer returns a caller's view of some lists, ready to send. A caller that is limited to one integration
+// gets that server's own listing; any other caller gets every integration's items merged, named by path.
 func (f *Finder) Offer(ctx context.Context, caller *tool.Caller, lists tool.Lists) (tool.Listing, error) {
 	var offer tool.Listing
 	if err := caller.Check(); err != nil {
 		return offer, err
 	}
 	if caller.Only != "" {
-		in, err := f.listed(ctx, caller, caller.Only)
+		in, err := f.listedIntegration(ctx, caller, caller.Only)
 		if err != nil {
 			return offer, err
 		}
 		offer = *in.Offers()
-		offer.Tools = tool.List{TTLMs: offer.Tools.TTLMs} // policy makes it private
+		offer.Tools = tool.List{TTLMs: offer.Tools.TTLMs} // not public, since policy filters it for each caller
 		offer.Instructions, offer.Resources, offer.Templates = in.Instructions(), allowedOf(in, offer.Resources, "uri"), allowedOf(in, offer.Templates, "uriTemplate")
 	} else {
 		f.listUnlisted(ctx, caller, f.live.Load().VisibleTo(caller), slowListing)
@@ -47,21 +47,21 @@ func (f *Finder) Offer(ctx context.Context, caller *tool.Caller, lists tool.List
 	return offer, nil
 }
 
-// CheckView says why a caller that is limited to one integration has nothing to connect to.
+// CheckView returns an error if a caller is limited to an integration that it cannot connect to.
 func (f *Finder) CheckView(caller *tool.Caller) error {
 	if caller.Only == "" {
 		return nil
 	}
-	anyone := *caller
-	anyone.Only = ""
-	in, err := f.integration(&anyone, caller.Only)
+	unlimited := *caller
+	unlimited.Only = ""
+	in, err := f.integration(&unlimited, caller.Only)
 	if err == nil && in.Name != caller.Only {
 		return tool.NoSuch("integration", caller.Only, []string{in.Name}, "")
 	}
 	return err
 }
 
-// ServerInfo returns how the upstream names itself if the caller is limited to one, and else nil.
+// ServerInfo returns the upstream's serverInfo if the caller is limited to one integration, and otherwise nil.
 func (f *Finder) ServerInfo(caller *tool.Caller) rawjson.Value {
 	if in := f.live.Load().Integration(caller.Only); in != nil {
 		return in.Offers().ServerInfo
@@ -72,7 +72,7 @@ func (f *Finder) ServerInfo(caller *tool.Caller) rawjson.Value {
 // Revision differs whenever one of a caller's lists may have changed.
 type Revision struct{ Integrations, Sum int }
 
-// Revision returns that of one list.
+// Revision returns the revision of one of a caller's lists.
 func (f *Finder) Revision(caller *tool.Caller, list tool.Lists) Revision {
 	var revision Revision
 	for _, in := range f.live.Load().VisibleTo(caller) {

@@ -34,13 +34,13 @@ func (f *Finder) Search(ctx context.Context, caller *tool.Caller, query apitypes
 		}
 		return []*catalog.Integration{in}
 	}
-	found.Notes = f.listUnlisted(ctx, caller, scope(), searchPatience)
+	found.Notes = f.listUnlisted(ctx, caller, scope(), searchWait)
 	tools, total, warning := f.rank(ctx, caller, scope(), query.Query, min(cmp.Or(max(query.Limit, 0), defaultHits), maxHits))
 	found.Total = total
 	if warning != "" {
 		found.Notes = append(found.Notes, warning)
 	}
-	fill(&found, tools, f.linesOf, overhead(query, tools))
+	addHits(&found, tools, f.linesOf, overhead(query, tools))
 	return found
 }
 
@@ -54,7 +54,7 @@ func overhead(q apitypes.SearchQuery, hits []*catalog.Tool) (size int) {
 	return size
 }
 
-// rank warns if it had to do without embeddings that the settings call for.
+// rank returns the best hits. It warns if the settings ask for embeddings and it had to rank without them.
 func (f *Finder) rank(ctx context.Context, caller *tool.Caller, integrations []*catalog.Integration, query string, limit int) (_ []*catalog.Tool, total int, warning string) {
 	shards, collections := make([]*search.Shard, len(integrations)), make([]embed.Collection, len(integrations))
 	for i, in := range integrations {

@@ -10,11 +10,11 @@ import (
 )
 
 const (
-	listingsAtOnce = 4
-	// slowListing is how long one listing holds its place among those, and holds up a tool list.
+	maxConcurrentListings = 4
+	// slowListing is the longest that one listing occupies a concurrency slot, and delays a tool list.
 	slowListing = 5 * time.Second
-	// searchPatience is how long a search waits for one listing.
-	searchPatience = 20 * time.Second
+	// searchWait is how long a search waits for one listing.
+	searchWait = 20 * time.Second
 )
 
 // firstListing is the listing of an integration whose catalog is not known yet.
@@ -25,9 +25,9 @@ type firstListing struct {
 	err     error
 }
 
-// listUnlisted lists those integrations that never were, and says which of them failed. One that
-// has been at it for longer than patience goes on in the background.
-func (f *Finder) listUnlisted(ctx context.Context, caller *tool.Caller, integrations []*catalog.Integration, patience time.Duration) (failures []string) {
+// listUnlisted lists the integrations that were never listed, and returns the failures. A listing that takes
+// longer than maxWait continues in the background.
+func (f *Finder) listUnlisted(ctx context.Context, caller *tool.Caller, integrations []*catalog.Integration, maxWait time.Duration) (failures []string) {
 	listings := make([]*firstListing, len(integrations))
 	for i, in := range integrations {
 		if in.Listing == nil {
@@ -38,7 +38,7 @@ func (f *Finder) listUnlisted(ctx context.Context, caller *tool.Caller, integrat
 		if listing == nil {
 			continue
 		}
-		if !listing.wait(ctx, patience) {
+		if !listing.wait(ctx, maxWait) {
 			failures = append(failures, integrations[i].Name+": it has not listed its tools yet; try again in a while")
 		} else if listing.err != nil {
 			failures = append(failures, listing.err.Error())
@@ -73,7 +73,7 @@ func (f *Finder) beginListing(ctx context.Context, caller *tool.Caller, in *cata
 }
 
 // wait reports whether the listing has ended.
-func (l *firstListing) wait(ctx context.Context, patience time.Duration) bool {
+func (l *firstListing) wait(ctx context.Context, maxWait time.Duration) bool {
 	select {
 	case <-l.began:
 	case <-ctx.Done():
@@ -81,7 +81,7 @@ func (l *firstListing) wait(ctx context.Context, patience time.Duration) bool {
 	}
 	select {
 	case <-l.done:
-	case <-time.After(time.Until(l.beganAt.Add(patience))):
+	case <-time.After(time.Until(l.beganAt.Add(maxWait))):
 	case <-ctx.Done():
 	}
 	select {

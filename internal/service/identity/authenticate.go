@@ -20,12 +20,13 @@ type Authenticator struct {
 
 	// OperatorToken is set on a team server, and only there.
 	OperatorToken string
-	// Issuer may be nil. With KnownUsers, its tokens open nothing for people who were not added as users.
+	// Issuer may be nil. With KnownUsers, the issuer's tokens are accepted only for people who were added as
+	// users.
 	Issuer     *Issuer
 	KnownUsers bool
 }
 
-// Pass is what a token opens.
+// Pass is the result of authentication: a principal, its workspace's directory, and the token's validity.
 type Pass struct {
 	tool.Principal
 	Directory *Directory
@@ -35,18 +36,18 @@ type Pass struct {
 	Revoked func() bool
 }
 
-// UnauthorizedError says why a token opens nothing.
+// UnauthorizedError says why a token was rejected.
 type UnauthorizedError string
 
 func (e UnauthorizedError) Error() string { return string(e) }
 
-// ErrUnknownToken is the answer to a token that the workspace does not have.
+// ErrUnknownToken is returned for a token that the workspace does not have.
 const ErrUnknownToken = UnauthorizedError("the token is not known here, or was revoked; an admin makes one with `toolwell token create --user NAME`")
 
 // Local returns the pass of a request over a personal install's socket, which only the owner can open.
 func (a *Authenticator) Local(ctx context.Context, workspace string) (Pass, error) {
 	directory, err := a.Directory(ctx, cmp.Or(workspace, tool.DefaultWorkspace), false)
-	return Pass{Principal: tool.Principal{Name: a.Owner, Role: tool.RoleOperator}, Directory: directory, Revoked: never}, err
+	return Pass{Principal: tool.Principal{Name: a.Owner, Role: tool.RoleOperator}, Directory: directory, Revoked: neverRevoked}, err
 }
 
 // Authenticate checks a token. workspace is the one that the request asks for, or empty.
@@ -59,7 +60,7 @@ func (a *Authenticator) Authenticate(ctx context.Context, token, workspace strin
 	case token == "":
 		err = UnauthorizedError("send the header `Authorization: Bearer TOKEN`; the CLI takes it from TOOLWELL_TOKEN")
 	case sameToken(token, a.OperatorToken):
-		pass = Pass{Principal: tool.Principal{Name: tool.OperatorName, Role: tool.RoleOperator}, Revoked: never}
+		pass = Pass{Principal: tool.Principal{Name: tool.OperatorName, Role: tool.RoleOperator}, Revoked: neverRevoked}
 		pass.Directory, err = a.Directory(ctx, cmp.Or(workspace, tool.DefaultWorkspace), false)
 	case workspaceOf(token) == "" && a.Issuer != nil:
 		pass, err = a.issuedToken(ctx, token, cmp.Or(workspace, tool.DefaultWorkspace))
@@ -85,13 +86,14 @@ func (p Pass) verify() error {
 
 func expired(expiry time.Time) bool { return !expiry.IsZero() && !time.Now().Before(expiry) }
 
-func never() bool { return false }
+func neverRevoked() bool { return false }
 
 func sameToken(token, other string) bool {
 	return token != "" && subtle.ConstantTimeCompare([]byte(token), []byte(other)) == 1
 }
 
-// ownToken checks one of a personal install's two tokens. The admin token is the owner's own.
+// ownToken checks one of a personal install's two tokens. The admin token acts as the owner, with the
+// operator's role.
 func (a *Authenticator) ownToken(ctx context.Context, token, workspace string) (Pass, error) {
 	pass, err := a.Local(ctx, workspace)
 	if err != nil {
@@ -141,10 +143,10 @@ func (a *Authenticator) issuedToken(ctx context.Context, token, workspace string
 	if err = cmp.Or(err, checkUserName(name)); err != nil {
 		return Pass{}, UnauthorizedError(err.Error())
 	}
-	stranger := tool.Errorf(tool.Denied, "you are signed in as %s, who is not in that workspace; an admin adds you with `toolwell user add`", name)
+	notMember := tool.Errorf(tool.Denied, "you are signed in as %s, who is not in that workspace; an admin adds you with `toolwell user add`", name)
 	directory, err := a.Directory(ctx, workspace, false)
 	if err != nil && tool.AsError(err).Code == tool.NotFound {
-		return Pass{}, stranger
+		return Pass{}, notMember
 	} else if err != nil {
 		return Pass{}, err
 	}
@@ -157,7 +159,7 @@ func (a *Authenticator) issuedToken(ctx context.Context, token, workspace string
 	}
 	role := roleNow()
 	if role == "" {
-		return Pass{}, stranger
+		return Pass{}, notMember
 	}
 	return Pass{Principal: tool.Principal{Name: name, Role: role}, Directory: directory, Expiry: expiry, Revoked: func() bool { return roleNow() != role }}, nil
 }

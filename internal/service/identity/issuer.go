@@ -16,7 +16,7 @@ import (
 
 const issuerTimeout = 15 * time.Second
 
-// Issuer is a company's identity provider, whose access tokens open this server.
+// Issuer is a company's identity provider, whose access tokens this server accepts.
 type Issuer struct {
 	URL       string
 	audiences []string

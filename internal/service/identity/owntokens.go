@@ -8,10 +8,10 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// OwnToken returns the token that opens a personal install's port, for the admin or the call-only role.
+// OwnToken returns the token for a personal install's HTTP port, for the admin or the call-only role.
 func (d *Directory) OwnToken(role tool.Role) string { return d.workspace.State().OwnTokens[role] }
 
-// RotateOwnToken replaces such a token. The old token stops working at once.
+// RotateOwnToken replaces one of a personal install's tokens. The old token stops working at once.
 func (d *Directory) RotateOwnToken(ctx context.Context, role tool.Role) (string, error) {
 	token := credential.NewToken()
 	return token, d.workspace.Change(ctx, func(tx *workspace.Tx) error { return tx.PutOwnToken(role, token) })

@@ -35,7 +35,7 @@ func hashOf(token string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// CreateToken makes a token. Its text is returned now, and never again.
+// CreateToken makes a token. Its text is returned only this once.
 func (d *Directory) CreateToken(ctx context.Context, token apitypes.UserToken) (_ apitypes.UserToken, text string, err error) {
 	text = tokenPrefix + d.workspace.Name() + "_" + rand.Text() + rand.Text()
 	token.ID, token.Created = strings.ToLower(rand.Text()[:10]), workspace.Now()
@@ -89,7 +89,7 @@ func (d *Directory) roleOf(hash string) tool.Role {
 	return s.Users[token.User].Role
 }
 
-// spender returns what counts a token's calls against its limits, or nil if it has none.
+// spender returns a function that counts a token's calls against its limits, or nil if it has none.
 func (d *Directory) spender(token apitypes.UserToken) func(context.Context) error {
 	if token.RateLimit == 0 && token.DailyBudget == 0 {
 		return nil

@@ -1,4 +1,5 @@
-// Package observer learns the shapes of the results of tools that declare none, for their signatures.
+// Package observer learns the shapes of the results of tools that declare no output schema, for use in their
+// signatures.
 package observer
 
 import (
@@ -22,14 +23,14 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Examining a result costs more than relaying it, so each tool has a budget of bytes: a burst, and a rate.
-// Each result also counts for observedOverhead, so a tool that is called without pause is only sampled.
-// After a result that taught nothing new, bytes count settledCost times.
+// Examining a result costs more than relaying it, so each tool has a token bucket of bytes. Each result also
+// costs costPerResult, so a tool that is called constantly is only sampled. After a result that left the
+// shape unchanged, each byte costs settledFactor.
 const (
-	observedAtOnce    = 8 << 20
-	observedPerSecond = 256 << 10
-	observedOverhead  = 32 << 10
-	settledCost       = 8
+	budgetBurst     = 8 << 20
+	budgetPerSecond = 256 << 10
+	costPerResult   = 32 << 10
+	settledFactor   = 8
 )
 
 // Observer keeps the shapes of one workspace.
@@ -44,7 +45,7 @@ type observation struct {
 	budget   *rate.Limiter
 	settled  atomic.Bool
 
-	// shape includes the last result. The first to call it, a reader or the saver, examines that result.
+	// shape lazily merges in the latest result. Whoever calls it first, a reader or save, does the work.
 	shape  atomic.Pointer[func() observe.Shape]
 	adding sync.Mutex
 
@@ -54,13 +55,13 @@ type observation struct {
 }
 
 func newObservation(t *catalog.Tool, known observe.Shape) *observation {
-	o := &observation{
+	obs := &observation{
 		declared: known == nil && !signature.Vague(t.OutputSchema()),
-		budget:   rate.NewLimiter(observedPerSecond, observedAtOnce),
+		budget:   rate.NewLimiter(budgetPerSecond, budgetBurst),
 		saved:    store.Shape{Integration: t.Integration.Name, Path: t.Path, Basis: basis(t), Shape: known},
 	}
-	o.shape.Store(new(func() observe.Shape { return known }))
-	return o
+	obs.shape.Store(new(func() observe.Shape { return known }))
+	return obs
 }
 
 // basis changes when a tool or its server's version does, after which its results may differ.
@@ -99,87 +100,87 @@ func Open(ctx context.Context, live *catalog.Live, workspace *store.Workspace) (
 	return b, nil
 }
 
-func (b *Observer) all(yield func(*observation) bool) {
-	b.byPath.Range(func(_, o any) bool { return yield(o.(*observation)) })
+func (o *Observer) all(yield func(*observation) bool) {
+	o.byPath.Range(func(_, obs any) bool { return yield(obs.(*observation)) })
 }
 
-func (b *Observer) forgetStale(ctx context.Context, snapshot *catalog.Snapshot) {
-	for o := range b.all {
-		if basis(snapshot.Tool(o.saved.Path)) != o.saved.Basis {
-			b.byPath.Delete(o.saved.Path)
-			o.saving.Lock()
-			o.gone = true
-			o.saving.Unlock()
-			_ = b.store.DeleteShape(ctx, o.saved.Path, o.saved.Basis) // a stale row is never loaded
+func (o *Observer) forgetStale(ctx context.Context, snapshot *catalog.Snapshot) {
+	for obs := range o.all {
+		if basis(snapshot.Tool(obs.saved.Path)) != obs.saved.Basis {
+			o.byPath.Delete(obs.saved.Path)
+			obs.saving.Lock()
+			obs.gone = true
+			obs.saving.Unlock()
+			_ = o.store.DeleteShape(ctx, obs.saved.Path, obs.saved.Basis) // if this fails, Open still ignores the stale row
 		}
 	}
 }
 
 // See learns from a result in the background.
-func (b *Observer) See(path string, arguments rawjson.Value, result tool.Result) {
-	o := b.observation(path)
-	if o == nil || o.declared || result.IsError() {
+func (o *Observer) See(path string, arguments rawjson.Value, result tool.Result) {
+	obs := o.observation(path)
+	if obs == nil || obs.declared || result.IsError() {
 		return
 	}
 	size := len(result.Get("content")) + len(result.Get("structuredContent"))
-	cost := size + observedOverhead
-	if o.settled.Load() {
-		cost = max(cost, min(settledCost*size+observedOverhead, observedAtOnce))
+	cost := size + costPerResult
+	if obs.settled.Load() {
+		cost = max(cost, min(settledFactor*size+costPerResult, budgetBurst))
 	}
-	if !o.budget.AllowN(time.Now(), cost) {
+	if !obs.budget.AllowN(time.Now(), cost) {
 		return
 	}
-	o.adding.Lock()
-	earlier := *o.shape.Load()
-	o.shape.Store(new(sync.OnceValue(func() (shape observe.Shape) {
+	obs.adding.Lock()
+	earlier := *obs.shape.Load()
+	obs.shape.Store(new(sync.OnceValue(func() (shape observe.Shape) {
 		defer panics.Handle(func(error) { shape = earlier() })
 		content := result.Content()
 		if content.Structured == nil && len(content.Media) > 0 {
-			return earlier() // its value depends on the face
+			return earlier() // the value of a result with media depends on the face
 		}
 		shape = earlier().With(content.Value(), arguments)
-		o.settled.Store(bytes.Equal(shape, earlier()))
+		obs.settled.Store(bytes.Equal(shape, earlier()))
 		return shape
 	})))
-	o.adding.Unlock()
-	go b.save(o)
+	obs.adding.Unlock()
+	go o.save(obs)
 }
 
-// observation is nil for a tool that is gone.
-func (b *Observer) observation(path string) *observation {
-	o, known := b.byPath.Load(path)
+// observation returns a tool's observation, or nil if the tool is gone.
+func (o *Observer) observation(path string) *observation {
+	obs, known := o.byPath.Load(path)
 	if !known {
-		t := b.live.Load().Tool(path)
+		t := o.live.Load().Tool(path)
 		if t == nil {
 			return nil
 		}
-		o, _ = b.byPath.LoadOrStore(path, newObservation(t, nil))
+		obs, _ = o.byPath.LoadOrStore(path, newObservation(t, nil))
 	}
-	return o.(*observation)
+	return obs.(*observation)
 }
 
 // save stores a shape if it has changed. If that fails, the next result tries again.
-func (b *Observer) save(o *observation) {
-	o.saving.Lock()
-	defer o.saving.Unlock()
-	row := o.saved
-	row.Shape = (*o.shape.Load())()
-	if !o.gone && !bytes.Equal(row.Shape, o.saved.Shape) && b.store.PutShape(context.Background(), row) == nil {
-		o.saved.Shape = row.Shape
+func (o *Observer) save(obs *observation) {
+	obs.saving.Lock()
+	defer obs.saving.Unlock()
+	row := obs.saved
+	row.Shape = (*obs.shape.Load())()
+	if !obs.gone && !bytes.Equal(row.Shape, obs.saved.Shape) && o.store.PutShape(context.Background(), row) == nil {
+		obs.saved.Shape = row.Shape
 	}
 }
 
 // Flush returns once all that has been seen is stored.
-func (b *Observer) Flush() {
-	for o := range b.all {
-		b.save(o)
+func (o *Observer) Flush() {
+	for obs := range o.all {
+		o.save(obs)
 	}
 }
 
 // Shape returns what has been seen of a tool's results.
-func (b *Observer) Shape(path string) observe.Shape {
-	if o, known := b.byPath.Load(path); known {
-		return (*o.(*observation).shape.Load())()
+func (o *Observer) Shape(path string) observe.Shape {
+	if obs, known := o.byPath.Load(path); known {
+		return (*obs.(*observation).shape.Load())()
 	}
 	return nil
 }

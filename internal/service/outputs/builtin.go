@@ -10,7 +10,7 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// Builtin is a tool of the integration "output". None of them is listed.
+// Builtin is a tool of the integration "output". Built-in tools do not appear in tool lists.
 type Builtin struct {
 	name, description string
 	// parameters and required are the fields beside "id", as parts of a schema.
@@ -109,7 +109,8 @@ func (o *Outputs) Run(ctx context.Context, caller *tool.Caller, b *Builtin, argu
 	if err != nil {
 		return tool.Result{}, err
 	}
-	// A snippet is exempt, but is likely to return the reply, so only a size that it asked for may pass the limit.
+	// A snippet is exempt from the limit, but is likely to return the reply, so a page may exceed the limit
+	// only if the snippet asked for that size.
 	c.fits = func(reply rawjson.Value) bool { return whole && (c.All || c.Length > 0) || o.Fits(caller, reply) }
 	c.shape = func(spec *shape.Spec) rawjson.Value {
 		return o.shaped(ctx, caller, Delivery{Shape: spec, Whole: whole}, c.content, tool.NewOutputRef(c.ID, c.content.Plain()), nil)

@@ -56,14 +56,14 @@ func (o *Outputs) Deliver(ctx context.Context, caller *tool.Caller, delivery Del
 	case delivery.Shape != nil && !result.IsError():
 		content := o.contentOf(caller, result)
 		source, err := o.Save(ctx, caller, content)
-		return tool.Outcome{Result: inPlaceOf(result, o.shaped(ctx, caller, delivery, content, source, err), content.Media)}
+		return tool.Outcome{Result: replaceText(result, o.shaped(ctx, caller, delivery, content, source, err), content.Media)}
 	case delivery.Whole:
 		return tool.Outcome{Result: result}
 	}
 	return o.Trim(ctx, caller, result)
 }
 
-// Trim saves a result that is over the output limit, and gives a notice in its place. Media stays.
+// Trim saves a result that is over the output limit, and replaces its text with a notice. Media blocks are kept.
 func (o *Outputs) Trim(ctx context.Context, caller *tool.Caller, result tool.Result) tool.Outcome {
 	if o.Fits(caller, result.Get("content")) && o.Fits(caller, result.Get("structuredContent")) {
 		return tool.Outcome{Result: result}
@@ -77,11 +77,11 @@ func (o *Outputs) Trim(ctx context.Context, caller *tool.Caller, result tool.Res
 		return tool.Outcome{Result: result} // too large is better than lost
 	}
 	notice := shape.Notice(source.ID, content.Plain(), content.Value(), NextStep(caller.Face, source.ID))
-	return tool.Outcome{Result: inPlaceOf(result, notice, content.Media), Saved: true}
+	return tool.Outcome{Result: replaceText(result, notice, content.Media), Saved: true}
 }
 
-// contentOf takes a result apart. Blocks that a model reads as text, such as a file embedded as a
-// resource, count as its text if they take it over the limit: they must not slip by as media.
+// contentOf splits a result by kind of content. Blocks that a model reads as text, such as a file embedded
+// as a resource, count as its text if they take it over the limit: they must not slip by as media.
 func (o *Outputs) contentOf(caller *tool.Caller, result tool.Result) tool.Content {
 	content := result.Content()
 	if len(content.Media) == 0 {
@@ -116,8 +116,9 @@ func (o *Outputs) contentOf(caller *tool.Caller, result tool.Result) tool.Conten
 	return folded
 }
 
-// inPlaceOf gives a result another text, and keeps what the caller needs beside it, such as the link to an API's next page.
-func inPlaceOf(result tool.Result, text rawjson.Value, media []rawjson.Value) tool.Result {
+// replaceText replaces a result's text, and keeps its error flag and its headers, such as the link to an
+// API's next page.
+func replaceText(result tool.Result, text rawjson.Value, media []rawjson.Value) tool.Result {
 	return tool.NewResult(string(text), media...).AsError(result.IsError()).WithHeaders(result.Headers())
 }
 
@@ -161,7 +162,7 @@ func (o *Outputs) load(ctx context.Context, caller *tool.Caller, id string) (too
 	return tool.Content{Text: string(output.Text), Structured: output.Structured}, nil
 }
 
-// shaped cuts a result down to {data, meta, source}. saveErr says why the whole could not be saved.
+// shaped cuts a result down to {data, meta, source}. saveErr says why the whole result could not be saved.
 func (o *Outputs) shaped(ctx context.Context, caller *tool.Caller, delivery Delivery, content tool.Content, source tool.OutputRef, saveErr error) rawjson.Value {
 	var envelope struct {
 		Data          rawjson.Value   `json:"data,omitzero"`
