@@ -10,16 +10,17 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// catalogCache keeps the listings of a config file's servers between runs, so that none has to
-// start for a search.
+// catalogCache keeps the listings of a config file's servers between runs, so that no server has to start
+// for a search.
 type catalogCache struct {
 	dir string
 	env map[string]string
 }
 
-// file is named by a fingerprint of the server as it would be started here and now.
+// file returns a server's cache file, named by the fingerprint of its endpoint with the current variables
+// and folder.
 func (c catalogCache) file(in tool.Integration) string {
-	endpoint, _ := credential.Expand(in.Endpoint, c.env) // one that cannot be expanded is never listed
+	endpoint, _ := credential.Expand(in.Endpoint, c.env) // an endpoint that cannot be expanded is never listed
 	for _, word := range append([]string{endpoint.Command}, endpoint.Args...) {
 		if info, err := os.Stat(word); err == nil && info.Mode().IsRegular() && !filepath.IsAbs(word) && endpoint.Dir == "" {
 			endpoint.Dir, _ = os.Getwd() // ./server.js is another server in another folder

@@ -17,8 +17,8 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// reloadEvery is how often a config file is looked at. Looking works for links, replaced files and
-// network drives alike, which file events do not.
+// reloadEvery is how often a config file is polled. Unlike file events, polling works for links, replaced
+// files and network drives.
 const reloadEvery = 300 * time.Millisecond
 
 // Config says how to serve a config file.
@@ -45,13 +45,13 @@ func ServeConfig(ctx context.Context, h home.Home, c Config) error {
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	talk := log.New(c.Talk, "", 0)
+	stderr := log.New(c.Talk, "", 0)
 	cache := catalogCache{dir: h.Cache("catalogs"), env: caller.Env}
-	w, closeAll, err := openScratch(ctx, h, hooks{
-		log: func(name, line string) { talk.Printf("%s: %s", name, logbook.Printable(line)) },
+	s, closeAll, err := openScratch(ctx, h, hooks{
+		log: func(name, line string) { stderr.Printf("%s: %s", name, logbook.Printable(line)) },
 		listed: func(in *catalog.Integration, listing *tool.Listing) {
 			if err := cache.put(in.Integration, listing); err != nil {
-				talk.Printf("toolwell: the tools of %s could not be cached: %v", in.Name, err)
+				stderr.Printf("toolwell: the tools of %s could not be cached: %v", in.Name, err)
 			}
 		},
 	})
@@ -62,11 +62,11 @@ func ServeConfig(ctx context.Context, h home.Home, c Config) error {
 
 	apply := func(file config.File) error {
 		for _, warning := range file.Warnings {
-			talk.Print("toolwell: ", warning)
+			stderr.Print("toolwell: ", warning)
 		}
-		return w.Admin.Integrations.Replace(ctx, file.Integrations, cache.get)
+		return s.Admin.Integrations.Replace(ctx, file.Integrations, cache.get)
 	}
-	if err := cmp.Or(apply(file), w.Gateway.Finder.CheckView(caller)); err != nil {
+	if err := cmp.Or(apply(file), s.Gateway.Finder.CheckView(caller)); err != nil {
 		return err
 	}
 	go watchFile(ctx, c.Path, seen, func() {
@@ -75,10 +75,10 @@ func ServeConfig(ctx context.Context, h home.Home, c Config) error {
 			err = apply(file)
 		}
 		if err != nil && ctx.Err() == nil {
-			talk.Printf("toolwell: %v\nThe last good configuration goes on serving.", err)
+			stderr.Printf("toolwell: %v\nThe last good configuration goes on serving.", err)
 		}
 	})
-	w.MCP.ServeStream(ctx, mcp.Stream{View: mcp.View{Caller: *caller, Mode: cmp.Or(c.Mode, tool.ModeDiscover)}, In: c.In, Out: c.Out})
+	s.MCP.ServeStream(ctx, mcp.Stream{View: mcp.View{Caller: *caller, Mode: cmp.Or(c.Mode, tool.ModeDiscover)}, In: c.In, Out: c.Out})
 	return nil
 }
 

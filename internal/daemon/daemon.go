@@ -32,8 +32,8 @@ const DefaultPort = 7437
 // ErrRunning says that another daemon owns the home.
 var ErrRunning = errors.New("a daemon is already running for this home; `toolwell stop` ends it")
 
-// Serve is the daemon. It runs until ctx ends or it is asked to stop, and echoes its log to talk.
-func Serve(ctx context.Context, h home.Home, port int, refreshEvery time.Duration, talk io.Writer) error {
+// Serve is the daemon. It runs until ctx ends or it is asked to stop, and echoes its log to stderr.
+func Serve(ctx context.Context, h home.Home, port int, refreshEvery time.Duration, stderr io.Writer) error {
 	if err := h.Make(); err != nil {
 		return err
 	}
@@ -62,17 +62,17 @@ func Serve(ctx context.Context, h home.Home, port int, refreshEvery time.Duratio
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	logs := logbook.New(h.Logs())
-	w, err := wiring{key: key, engine: newEngine(h), journals: h.Journals()}.openDefault(ctx, db, hooks{log: logs.Add})
+	s, err := wiring{key: key, engine: newEngine(h), journals: h.Journals()}.openDefault(ctx, db, hooks{log: logs.Add})
 	if err != nil {
 		return err
 	}
-	defer w.close()
-	w.Logs = logs
+	defer s.close()
+	s.Logs = logs
 	find := func(_ context.Context, name string) (*api.API, error) {
 		if name != tool.DefaultWorkspace {
 			return nil, tool.Errorf(tool.NotFound, "a personal install has only the workspace %s", tool.DefaultWorkspace)
 		}
-		return &w.API, nil
+		return &s.API, nil
 	}
 	host := &api.Host{Workspace: find, Stop: stop, Auth: &identity.Authenticator{
 		Owner: userName(),
@@ -80,29 +80,29 @@ func Serve(ctx context.Context, h home.Home, port int, refreshEvery time.Duratio
 			return directoryOf(find(ctx, name))
 		},
 	}}
-	go refreshOften(ctx, w.Admin.Integrations, refreshEvery)
+	go refreshPeriodically(ctx, s.Admin.Integrations, refreshEvery)
 
 	socket, err := h.Listen()
 	if err != nil {
 		return fmt.Errorf("cannot open the socket: %w", err)
 	}
 	defer h.RemoveSocket()
-	journal := log.New(io.MultiWriter(logs.Writer(logbook.Daemon), talk), "", 0)
+	logger := log.New(io.MultiWriter(logs.Writer(logbook.Daemon), stderr), "", 0)
 	tcp, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
 	if err != nil {
 		host.PortError = fmt.Sprintf("port %d could not be opened (%v), so there is no HTTP endpoint; the CLI and `toolwell mcp` still work. "+
 			"To have one, set TOOLWELL_PORT to a free port and run `toolwell daemon restart`", port, errors.Unwrap(err))
-		journal.Printf("Toolwell %s started; %s", version.Number, host.PortError)
+		logger.Printf("Toolwell %s started; %s", version.Number, host.PortError)
 	} else {
 		host.Port = tcp.Addr().(*net.TCPAddr).Port
 		host.URL = "http://" + tcp.Addr().String()
-		journal.Printf("Toolwell %s started on http://%s", version.Number, tcp.Addr())
-		defer serveHTTP(ctx, tcp, host.Handler(false), journal)()
+		logger.Printf("Toolwell %s started on http://%s", version.Number, tcp.Addr())
+		defer serveHTTP(ctx, tcp, host.Handler(false), logger)()
 	}
-	defer serveHTTP(ctx, socket, host.Handler(true), journal)()
+	defer serveHTTP(ctx, socket, host.Handler(true), logger)()
 
 	<-ctx.Done()
-	journal.Print("stopping")
+	logger.Print("stopping")
 	return nil
 }
 
@@ -114,8 +114,8 @@ func directoryOf(a *api.API, err error) (*identity.Directory, error) {
 }
 
 // serveHTTP serves until the function that it returns is called. Requests end with ctx.
-func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler, journal *log.Logger) (shutDown func()) {
-	server := newServer(ctx, handler, journal)
+func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler, logger *log.Logger) (shutDown func()) {
+	server := newServer(ctx, handler, logger)
 	go func() { _ = server.Serve(listener) }() // it ends only by being shut down
 	return func() {
 		grace, cancel := context.WithTimeout(context.Background(), time.Second)
@@ -126,8 +126,9 @@ func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler,
 	}
 }
 
-// refreshOften varies each wait, so that installs that started together do not ask an upstream together.
-func refreshOften(ctx context.Context, integrations *admin.Integrations, period time.Duration) {
+// refreshPeriodically adds jitter to each wait, so that installs that started together do not all contact an
+// upstream at once.
+func refreshPeriodically(ctx context.Context, integrations *admin.Integrations, period time.Duration) {
 	for {
 		select {
 		case <-ctx.Done():

@@ -10,7 +10,7 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// ExamineConfig reads a config file, and reaches its servers as [ServeConfig] would.
+// ExamineConfig reads a config file, and contacts its servers as [ServeConfig] would.
 func ExamineConfig(ctx context.Context, h home.Home, path string) []apitypes.Finding {
 	f := apitypes.Finding{Check: "config", Subject: path}
 	file, err := config.Load(path)
@@ -33,13 +33,13 @@ func examineServers(ctx context.Context, h home.Home, path string, file config.F
 	if err != nil {
 		return nil, err
 	}
-	w, closeAll, err := openScratch(ctx, h, hooks{log: func(_, _ string) {}}) // a failure quotes what its server printed
+	s, closeAll, err := openScratch(ctx, h, hooks{log: func(_, _ string) {}}) // a failure quotes what its server printed
 	if err != nil {
 		return nil, err
 	}
 	defer closeAll()
-	if err := w.Admin.Integrations.Replace(ctx, file.Integrations, func(tool.Integration) *tool.Listing { return nil }); err != nil {
+	if err := s.Admin.Integrations.Replace(ctx, file.Integrations, func(tool.Integration) *tool.Listing { return nil }); err != nil {
 		return nil, err
 	}
-	return w.Doctor.Examine(ctx, caller, path), nil
+	return s.Doctor.Examine(ctx, caller, path), nil
 }

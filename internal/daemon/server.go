@@ -15,11 +15,11 @@ type server struct {
 	handling atomic.Int64
 }
 
-// newServer returns one whose requests end with ctx.
-func newServer(ctx context.Context, handler http.Handler, journal *log.Logger) *server {
+// newServer returns a server whose requests end with ctx.
+func newServer(ctx context.Context, handler http.Handler, logger *log.Logger) *server {
 	s := &server{Server: http.Server{
-		ErrorLog: journal, ReadHeaderTimeout: 30 * time.Second,
-		MaxHeaderBytes: 4 << 20, // a process's environment travels in one
+		ErrorLog: logger, ReadHeaderTimeout: 30 * time.Second,
+		MaxHeaderBytes: 4 << 20, // a process's environment travels in a header
 		BaseContext:    func(net.Listener) context.Context { return ctx },
 	}}
 	s.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -30,12 +30,13 @@ func newServer(ctx context.Context, handler http.Handler, journal *log.Logger) *
 	return s
 }
 
-// drain takes no more requests, and reports whether those in flight ended in time.
+// drain stops accepting requests, and reports whether the requests in flight ended in time.
 func (s *server) drain(limit time.Duration) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
 	defer s.Close()
-	for _ = s.Shutdown(ctx); s.handling.Load() > 0 && ctx.Err() == nil; {
+	_ = s.Shutdown(ctx)
+	for s.handling.Load() > 0 && ctx.Err() == nil {
 		time.Sleep(5 * time.Millisecond)
 	}
 	return s.handling.Load() == 0

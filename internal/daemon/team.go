@@ -27,7 +27,7 @@ import (
 type Team struct {
 	Listen, Database string
 	OperatorToken    string
-	// PublicURL is an origin. It is empty for a listener on loopback that is reached as it is.
+	// PublicURL is an origin. It is empty if clients connect directly to a listener on loopback.
 	PublicURL         string
 	CertFile, KeyFile string
 	Allowed           []netip.Prefix
@@ -41,8 +41,8 @@ type Team struct {
 
 // ServeTeam runs a replica until ctx ends, and then drains it. It uses the home for caches and for the
 // audit log's journals.
-func ServeTeam(ctx context.Context, h home.Home, t Team, talk io.Writer) error {
-	log := slog.New(slog.NewJSONHandler(talk, nil))
+func ServeTeam(ctx context.Context, h home.Home, t Team, stderr io.Writer) error {
+	log := slog.New(slog.NewJSONHandler(stderr, nil))
 	egress.Confine(t.Allowed)
 	tuning.PaceCollector()
 	key, err := credential.GivenKey()
@@ -66,24 +66,24 @@ func ServeTeam(ctx context.Context, h home.Home, t Team, talk io.Writer) error {
 		return err
 	}
 	defer db.Close()
-	if err := claim(ctx, db, key); err != nil {
+	if err := checkSharedKey(ctx, db, key); err != nil {
 		return err
 	}
 
 	life, end := context.WithCancel(context.WithoutCancel(ctx))
-	all := &workspaces{wiring: wiring{key: key, engine: newEngine(h), team: true}, operatorToken: t.OperatorToken, life: life, db: db, log: log}
-	defer all.close()
+	ws := &workspaces{wiring: wiring{key: key, engine: newEngine(h), team: true}, operatorToken: t.OperatorToken, life: life, db: db, log: log}
+	defer ws.close()
 	defer end()
-	if all.logs, err = os.MkdirTemp("", "toolwell-logs"); err != nil {
+	if ws.logs, err = os.MkdirTemp("", "toolwell-logs"); err != nil {
 		return err
 	}
-	all.journals = usableJournals(h.Journals(), all.logs, log)
-	host.Workspace, host.Auth.Directory = all.find, all.directory
-	host.Team = &api.Team{Workspaces: all, Public: t.PublicURL != "", Serving: ctx}
-	go all.follow()
-	go all.recoverJournals()
+	ws.journals = usableJournals(h.Journals(), ws.logs, log)
+	host.Workspace, host.Auth.Directory = ws.find, ws.directory
+	host.Team = &api.Team{Workspaces: ws, Public: t.PublicURL != "", Serving: ctx}
+	go ws.follow()
+	go ws.recoverJournals()
 	stopJobs, err := db.RunJobs(life, store.Jobs{
-		Period: t.RefreshEvery, Refresh: all.refresh, Log: slog.New(slog.NewJSONHandler(talk, &slog.HandlerOptions{Level: slog.LevelWarn})),
+		Period: t.RefreshEvery, Refresh: ws.refresh, Log: slog.New(slog.NewJSONHandler(stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	})
 	if err != nil {
 		return err
@@ -130,8 +130,9 @@ func (t Team) listen() (net.Listener, *api.Host, error) {
 	return listener, &api.Host{URL: cmp.Or(t.PublicURL, own), Port: listener.Addr().(*net.TCPAddr).Port}, nil
 }
 
-// claim makes sure that every replica of a database has the same key, before any encrypts with another.
-func claim(ctx context.Context, db *store.Store, key *credential.Key) error {
+// checkSharedKey makes sure that every replica of a database has the same key, before a replica can encrypt
+// anything with a different key.
+func checkSharedKey(ctx context.Context, db *store.Store, key *credential.Key) error {
 	const probe = "key/probe"
 	if _, err := db.CreateWorkspace(ctx, tool.DefaultWorkspace); err != nil {
 		return err

@@ -27,7 +27,7 @@ import (
 	"github.com/toolwell/toolwell/internal/upstream/pool"
 )
 
-// wiring is what the workspaces of a process are made with.
+// wiring holds the dependencies that all the workspaces of a process share.
 type wiring struct {
 	key    *credential.Key
 	engine *sandbox.Engine
@@ -42,7 +42,7 @@ func newEngine(h home.Home) *sandbox.Engine {
 	return sandbox.New(h.Cache("sandbox"), sandbox.DefaultLimits)
 }
 
-// hooks are told what happens to a workspace's upstreams.
+// hooks are callbacks for the events of a workspace's upstreams.
 type hooks struct {
 	log func(integration, line string)
 	// listed may be nil.
@@ -57,49 +57,49 @@ type services struct {
 	end       func()
 }
 
-// open makes each part from those made before it, so no two parts call each other. It starts no
+// open builds each part only from the parts built before it, so there are no dependency cycles. It starts no
 // upstream. Agents' connections end with ctx.
-func (with wiring) open(ctx context.Context, stored *store.Workspace, on hooks) (_ *services, err error) {
-	w, err := workspace.Open(ctx, workspace.Options{Store: stored, Key: with.key, LoadDocument: pool.LoadDocument, Team: with.team, Unattended: with.scratch})
+func (w wiring) open(ctx context.Context, stored *store.Workspace, on hooks) (_ *services, err error) {
+	ws, err := workspace.Open(ctx, workspace.Options{Store: stored, Key: w.key, LoadDocument: pool.LoadDocument, Team: w.team, Unattended: w.scratch})
 	if err != nil {
 		return nil, err
 	}
-	directory, err := identity.Open(ctx, w, stored)
+	directory, err := identity.Open(ctx, ws, stored)
 	if err != nil {
 		return nil, err
 	}
 	upstreams := pool.New(pool.Options{
-		Live: w.Live, Redactor: w.Redactor, Accounts: w.Accounts, NoVariables: with.team, Log: on.log,
+		Live: ws.Live, Redactor: ws.Redactor, Accounts: ws.Accounts, NoVariables: w.team, Log: on.log,
 		Listed: func(in *catalog.Integration, listing *tool.Listing, announced tool.Lists) error {
 			if on.listed != nil {
 				on.listed(in, listing)
 			}
-			return w.RecordListing(in, listing, announced)
+			return ws.RecordListing(in, listing, announced)
 		},
 	})
 	var log *audit.Log
-	if !with.scratch {
-		log = audit.Open(ctx, stored, with.journals, func(warning string) { on.log(logbook.Daemon, warning) })
+	if !w.scratch {
+		log = audit.Open(ctx, stored, w.journals, func(warning string) { on.log(logbook.Daemon, warning) })
 	}
 	ctx, end := context.WithCancel(ctx)
-	g, err := gateway.Open(ctx, w, stored, upstreams, log)
+	g, err := gateway.Open(ctx, ws, stored, upstreams, log)
 	if err != nil {
 		end()
 		upstreams.Close()
 		log.Close()
 		return nil, err
 	}
-	snippets := code.Runner{Gateway: g, Engine: with.engine}
-	return &services{workspace: w, pool: upstreams, end: end, API: api.API{
-		Gateway: g, Admin: admin.New(w, upstreams), Identity: directory, Audit: log,
-		Assistant: &assist.Assistant{Gateway: g, Live: w.Live, Pool: upstreams, Store: stored, Audit: log},
-		Doctor:    doctor.Doctor{Live: w.Live, Pool: upstreams, KeyProbe: doctor.NewKeyProbe(with.key)},
+	snippets := code.Runner{Gateway: g, Engine: w.engine}
+	return &services{workspace: ws, pool: upstreams, end: end, API: api.API{
+		Gateway: g, Admin: admin.New(ws, upstreams), Identity: directory, Audit: log,
+		Assistant: &assist.Assistant{Gateway: g, Live: ws.Live, Pool: upstreams, Store: stored, Audit: log},
+		Doctor:    doctor.Doctor{Live: ws.Live, Pool: upstreams, KeyProbe: doctor.NewKeyProbe(w.key)},
 		Snippets:  snippets, MCP: mcp.NewServer(ctx, snippets), Closed: ctx.Done(),
 	}}, nil
 }
 
 // openDefault opens the one workspace of a store that this process owns.
-func (with wiring) openDefault(ctx context.Context, db *store.Store, on hooks) (*services, error) {
+func (w wiring) openDefault(ctx context.Context, db *store.Store, on hooks) (*services, error) {
 	if _, err := db.CreateWorkspace(ctx, tool.DefaultWorkspace); err != nil {
 		return nil, err
 	}
@@ -107,7 +107,7 @@ func (with wiring) openDefault(ctx context.Context, db *store.Store, on hooks) (
 	if err != nil {
 		return nil, err
 	}
-	return with.open(ctx, stored, on)
+	return w.open(ctx, stored, on)
 }
 
 // openScratch opens a workspace that is kept in memory, until the function that it returns is called.

@@ -6,39 +6,40 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
-// draft is an object that a stream sends in parts. Texts are joined, and what names something is replaced.
-type draft struct {
+// accumulator rebuilds an object from a stream's deltas. Strings are concatenated, except identifiers (role,
+// id, type and name), which are replaced.
+type accumulator struct {
 	whole  rawjson.Object
 	texts  map[string][]byte
-	nested map[string]*draft
+	nested map[string]*accumulator
 }
 
-func (d *draft) take(part rawjson.Object) {
-	if d.texts == nil {
-		d.texts, d.nested = map[string][]byte{}, map[string]*draft{}
+func (a *accumulator) merge(part rawjson.Object) {
+	if a.texts == nil {
+		a.texts, a.nested = map[string][]byte{}, map[string]*accumulator{}
 	}
 	for _, m := range part {
 		switch kind, names := m.Value.Kind(), slices.Contains([]string{"role", "id", "type", "name"}, m.Name); {
 		case kind == '{':
-			if d.nested[m.Name] == nil {
-				d.nested[m.Name] = &draft{}
+			if a.nested[m.Name] == nil {
+				a.nested[m.Name] = &accumulator{}
 			}
-			d.nested[m.Name].take(rawjson.Members(m.Value))
+			a.nested[m.Name].merge(rawjson.Members(m.Value))
 		case kind == '"' && !names: // still quoted, since a part may end between the halves of a surrogate pair
-			d.texts[m.Name] = append(d.texts[m.Name], m.Value[1:len(m.Value)-1]...)
+			a.texts[m.Name] = append(a.texts[m.Name], m.Value[1:len(m.Value)-1]...)
 		case kind == 'n' || string(m.Value) == `""`:
 			continue
 		}
-		d.whole = d.whole.With(m.Name, m.Value)
+		a.whole = a.whole.With(m.Name, m.Value)
 	}
 }
 
-func (d *draft) object() rawjson.Object {
-	whole := d.whole
-	for name, text := range d.texts {
+func (a *accumulator) object() rawjson.Object {
+	whole := a.whole
+	for name, text := range a.texts {
 		whole = whole.With(name, slices.Concat([]byte(`"`), text, []byte(`"`)))
 	}
-	for name, nested := range d.nested {
+	for name, nested := range a.nested {
 		whole = whole.With(name, nested.object().Value())
 	}
 	return whole

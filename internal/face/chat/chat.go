@@ -1,5 +1,5 @@
-// Package chat is the face that speaks OpenAI's chat completions. It gives the model of an LLMClient
-// its tools, and runs the calls that the model asks for, until that has an answer.
+// Package chat is the face that speaks OpenAI's chat completions. It gives the model of an LLMClient its
+// tools, and runs the calls that the model asks for, until the model has an answer.
 package chat
 
 import (
@@ -30,13 +30,13 @@ func ModelOf(client llm.Client) Model {
 // report is the member "toolwell" of a reply.
 type report struct {
 	// Messages are for people, such as why a server was skipped.
-	Messages []string `json:"messages"`
-	Rounds   int      `json:"rounds"`
-	Calls    []ran    `json:"tool_calls"`
+	Messages []string       `json:"messages"`
+	Rounds   int            `json:"rounds"`
+	Calls    []reportedCall `json:"tool_calls"`
 }
 
-// ran is a call that Toolwell answered.
-type ran struct {
+// reportedCall is a call that Toolwell answered.
+type reportedCall struct {
 	Name    string `json:"name"`
 	Outcome string `json:"outcome"`
 }
@@ -47,7 +47,7 @@ type conversation struct {
 	snippets code.Runner
 	request  rawjson.Object
 	offer    offer
-	// messages are those that the model is sent. The last unseen of them are new to the caller.
+	// messages is what the model is sent. unseen counts the messages at the end that the caller has not seen.
 	messages []rawjson.Value
 	unseen   int
 	usage    rawjson.Value
@@ -90,7 +90,8 @@ func Complete(ctx context.Context, w http.ResponseWriter, assistant *assist.Assi
 	return nil
 }
 
-// converse returns the answer that is for the caller: one that asks for no tool, or for the caller's own.
+// converse runs rounds of tool calls, and returns the first answer that asks for no tool, or for one of the
+// caller's own.
 func (c *conversation) converse(ctx context.Context) (answer, error) {
 	for {
 		a, err := c.ask(ctx)

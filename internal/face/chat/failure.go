@@ -43,9 +43,9 @@ func Fail(w http.ResponseWriter, status int, err *tool.Error) {
 	writeJSON(w, status, newFailure(status, code, err.Message).body().Value())
 }
 
-// refusalOf reads a provider's error. What the caller can mend or wait out keeps its status; a key
-// that the provider refuses is not the caller's, and so is no 401.
-func refusalOf(status int, header http.Header, body []byte) *failure {
+// providerFailure translates a provider's error. An error that the caller can fix or wait out keeps its
+// status. A rejected key does not become a 401, since the key is not the caller's.
+func providerFailure(status int, header http.Header, body []byte) *failure {
 	var said rawjson.Object
 	why := string(body)
 	if rawjson.Valid(body) {
@@ -60,7 +60,8 @@ func refusalOf(status int, header http.Header, body []byte) *failure {
 		lead = "the provider gave no answer"
 	}
 	f := newFailure(ours, cmp.Or(said.Text("code"), "provider_error"), lead+": "+tool.Abridge(strings.TrimSpace(why), 1000))
-	if f.retryAfter = header.Get("Retry-After"); said.Text("param") != "" {
+	f.retryAfter = header.Get("Retry-After")
+	if said.Text("param") != "" {
 		f.Param = new(said.Text("param"))
 	}
 	return f
@@ -78,7 +79,7 @@ func (c *conversation) fail(w http.ResponseWriter, err error) {
 			names = append(names, call.Name)
 		}
 		f.Message += "\nThese tools had already been called, and sending the prompt again would repeat that: " + tool.Abridge(strings.Join(names, ", "), 1000)
-		w.Header().Set("X-Should-Retry", "false") // which OpenAI's clients obey
+		w.Header().Set("X-Should-Retry", "false") // OpenAI's clients obey this header
 	}
 	body := c.snippets.Gateway.RedactJSON(f.body().With("toolwell", rawjson.Marshal(c.report)).Value())
 	if c.stream != nil && c.stream.begun {

@@ -10,14 +10,19 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// A caller that runs a tool of its own comes back with the messages that it was sent, which lack
-// Toolwell's calls. Those are remembered and put back, so that the model does not repeat them.
-// The name of that memory travels in front of the id of the caller's first call, since a model's own ids repeat.
+// A caller that runs one of its own tools comes back with only the messages that it was sent, which lack
+// Toolwell's calls. Toolwell stores the missing messages as a memory and puts them back, so that the model
+// does not repeat the calls. The memory's name is prefixed to the id of the caller's first call, since a
+// model's own ids are not unique.
 
-const maxInstructions, memoryPrefix = 4000, "chat-"
+const memoryPrefix = "chat-"
 
-// ownID takes the name of a memory, if there is one, off a call's id.
-func ownID(fields rawjson.Object, member string) (_ rawjson.Value, memory string) {
+// maxInstructions is how many characters of one server's instructions the model is sent.
+const maxInstructions = 4000
+
+// cutMemory removes a memory's name from the call id in a member. It returns the changed object and the
+// name, or nil if the id has no such prefix.
+func cutMemory(fields rawjson.Object, member string) (_ rawjson.Value, memory string) {
 	memory, id, joined := strings.Cut(fields.Text(member), "_")
 	if !joined || !strings.HasPrefix(memory, memoryPrefix) {
 		return nil, ""
@@ -37,17 +42,17 @@ func (c *conversation) prepare(ctx context.Context) (err error) {
 		}
 		c.messages = append(c.messages, whole...)
 	}
-	c.instruct()
+	c.addInstructions()
 	return nil
 }
 
-// restore returns the messages that the model knows in the place of one of the caller's.
+// restore returns the messages that the model should see in place of one of the caller's messages.
 func (c *conversation) restore(ctx context.Context, message rawjson.Value) ([]rawjson.Value, error) {
 	fields := rawjson.Members(message)
-	if answer, _ := ownID(fields, "tool_call_id"); answer != nil {
+	if answer, _ := cutMemory(fields, "tool_call_id"); answer != nil {
 		message = answer
 	} else if calls := rawjson.Elements(fields.Get("tool_calls")); calls != nil {
-		if call, memory := ownID(rawjson.Members(calls[0]), "id"); call != nil {
+		if call, memory := cutMemory(rawjson.Members(calls[0]), "id"); call != nil {
 			if remembered, err := c.Recall(ctx, memory); remembered != nil || err != nil {
 				return rawjson.Elements(remembered), err
 			}
@@ -58,7 +63,8 @@ func (c *conversation) restore(ctx context.Context, message rawjson.Value) ([]ra
 	return []rawjson.Value{message}, nil
 }
 
-// remember keeps the messages that the caller has not seen, and returns its call as it is to get it.
+// remember stores the messages that the caller has not seen, and returns the call with the memory's name in
+// its id.
 func (c *conversation) remember(ctx context.Context, call rawjson.Value) rawjson.Value {
 	if c.unseen == 1 {
 		return call
@@ -71,8 +77,8 @@ func (c *conversation) remember(ctx context.Context, call rawjson.Value) rawjson
 	return fields.With("id", rawjson.String(memory+"_"+fields.Text("id"))).Value()
 }
 
-// instruct adds the servers' instructions to the first system message, which it makes if need be.
-func (c *conversation) instruct() {
+// addInstructions adds the servers' instructions to the first system message, which it creates if need be.
+func (c *conversation) addInstructions() {
 	var sections []string
 	for _, server := range c.Servers {
 		if server.Instructions != "" {

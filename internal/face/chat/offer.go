@@ -23,21 +23,21 @@ const (
 
 // offer is the functions that the model is given.
 type offer struct {
-	// definitions holds the caller's own, and then ours.
+	// definitions holds the caller's own functions, and then Toolwell's.
 	definitions []rawjson.Value
-	callers     map[string]bool
+	clientTools map[string]bool
 	functions   map[string]function
 }
 
 type function func(ctx context.Context, arguments rawjson.Value) (tool.Outcome, error)
 
 func (c *conversation) newOffer() (offer, error) {
-	o := offer{definitions: rawjson.Elements(c.request.Get("tools")), callers: map[string]bool{}, functions: map[string]function{}}
+	o := offer{definitions: rawjson.Elements(c.request.Get("tools")), clientTools: map[string]bool{}, functions: map[string]function{}}
 	for _, definition := range o.definitions {
-		o.callers[rawjson.View(definition).Get("function.name").Str] = true
+		o.clientTools[rawjson.View(definition).Get("function.name").Str] = true
 	}
 	if c.ToolMode == tool.ModeExecute {
-		if o.callers["execute"] {
+		if o.clientTools["execute"] {
 			return o, tool.Errorf(tool.Invalid, "this LLMClient has a tool named execute itself; give yours another name")
 		}
 		o.add("execute", code.Guide(c.snippets.Gateway.Finder.Integrations(c.Caller)), code.InputSchema, c.execute)
@@ -46,14 +46,14 @@ func (c *conversation) newOffer() (offer, error) {
 	for _, server := range c.Servers {
 		for _, t := range server.Tools {
 			about := fmt.Sprintf("%s, from %s. %s", cmp.Or(t.Title, t.Name), server.Name, t.Description)
-			o.add(o.nameFor(server, t.Name), tool.Abridge(strings.TrimSpace(about), maxDescription-1), t.InputSchema(), c.calling(server.Name+"/"+t.Name))
+			o.add(o.nameFor(server, t.Name), tool.Abridge(strings.TrimSpace(about), maxDescription-1), t.InputSchema(), c.toolFunction(server.Name+"/"+t.Name))
 		}
 		if len(server.Resources) > 0 {
 			about := fmt.Sprintf("Read a resource of %s. Its URI must match one of: %s", server.Name, strings.Join(server.Resources, ", "))
-			o.add(o.nameFor(server, "read_resource"), tool.Abridge(about, maxDescription-1), uriSchema, c.reading(server.Name))
+			o.add(o.nameFor(server, "read_resource"), tool.Abridge(about, maxDescription-1), uriSchema, c.resourceFunction(server.Name))
 		}
-		for _, name := range server.Hidden { // not offered, but a call of one is refused with the reason, and audited
-			o.functions[o.nameFor(server, name)] = c.calling(server.Name + "/" + name)
+		for _, name := range server.Hidden { // not offered, but a call of a hidden tool is refused with the reason, and audited
+			o.functions[o.nameFor(server, name)] = c.toolFunction(server.Name + "/" + name)
 		}
 	}
 	return o, nil
@@ -76,26 +76,27 @@ func (o *offer) nameFor(server assist.Server, name string) string {
 		return '_'
 	}, fmt.Sprintf("mcp%d_%s", server.ID, name))
 	chosen := plain[:min(len(plain), maxName)]
-	for seed := name; o.functions[chosen] != nil || o.callers[chosen]; seed += "\x00" {
+	for seed := name; o.functions[chosen] != nil || o.clientTools[chosen]; seed += "\x00" {
 		sum := sha256.Sum256([]byte(seed))
 		chosen = fmt.Sprintf("%.57s_%x", plain, sum[:3])
 	}
 	return chosen
 }
 
-// offerOutputs adds the tools that read a saved result, once there is one.
+// offerOutputs adds the tools that read a saved result, once a result has been saved.
 func (c *conversation) offerOutputs() {
 	for _, t := range outputs.ModelTools() {
-		if c.offer.functions[t.Name] == nil && !c.offer.callers[t.Name] {
-			c.offer.add(t.Name, t.Description, t.InputSchema(), c.calling(t.Name))
+		if c.offer.functions[t.Name] == nil && !c.offer.clientTools[t.Name] {
+			c.offer.add(t.Name, t.Description, t.InputSchema(), c.toolFunction(t.Name))
 		}
 	}
 }
 
-// split tells the calls that Toolwell answers, those of unknown functions too, from the caller's.
+// split separates the calls that Toolwell answers, including calls of unknown functions, from the calls of
+// the caller's own functions.
 func (o *offer) split(calls []rawjson.Value) (ours, theirs []rawjson.Value) {
 	for _, call := range calls {
-		if function := rawjson.View(call).Get("function"); !function.Exists() || o.callers[function.Get("name").Str] {
+		if function := rawjson.View(call).Get("function"); !function.Exists() || o.clientTools[function.Get("name").Str] {
 			theirs = append(theirs, call)
 		} else {
 			ours = append(ours, call)

@@ -16,7 +16,7 @@ import (
 // answerTimeout bounds one answer of the model.
 const answerTimeout = 10 * time.Minute
 
-// answer is one completion, taken apart.
+// answer is one completion, split into its parts.
 type answer struct{ envelope, choice, message rawjson.Object }
 
 // withCalls returns the answer with only these calls. Without any, it ends for the given reason.
@@ -29,14 +29,15 @@ func (a answer) withCalls(calls []rawjson.Value, otherwise string) answer {
 	return a
 }
 
-// body is the caller's request, with all that Toolwell does not know as it came.
+// body builds the request to the provider from the caller's request. Members that Toolwell does not know
+// pass unchanged.
 func (c *conversation) body() rawjson.Value {
 	body := c.request.With("model", rawjson.String(c.Model)).With("messages", rawjson.Array(c.messages...))
 	if c.Temperature != nil && body.Get("temperature") == nil {
 		body = body.With("temperature", rawjson.Marshal(c.Temperature))
 	}
 	if c.MaxTokens != nil && body.Get("max_tokens") == nil && body.Get("max_completion_tokens") == nil {
-		// OpenAI's newer models refuse the older name, which is the only one that many others read.
+		// OpenAI's newer models refuse the older name, which is the only name that many other providers read.
 		body = body.With(map[bool]string{true: "max_completion_tokens", false: "max_tokens"}[c.IsOpenAI()], rawjson.Marshal(c.MaxTokens))
 	}
 	if c.stream != nil {
@@ -74,7 +75,7 @@ func (c *conversation) ask(ctx context.Context) (a answer, err error) {
 	}
 	if usage := a.envelope.Get("usage"); err == nil || usage.Kind() == '{' {
 		c.Count(rawjson.View(usage).Get("prompt_tokens").Int(), rawjson.View(usage).Get("completion_tokens").Int())
-		c.usage = sum(c.usage, usage)
+		c.usage = sumUsage(c.usage, usage)
 	}
 	if ctx.Err() != nil {
 		return a, context.Cause(ctx)
@@ -86,26 +87,26 @@ func readAnswer(response *http.Response) (answer, error) {
 	body, err := io.ReadAll(response.Body)
 	switch {
 	case response.StatusCode != http.StatusOK:
-		return answer{}, refusalOf(response.StatusCode, response.Header, body)
+		return answer{}, providerFailure(response.StatusCode, response.Header, body)
 	case err != nil || !rawjson.Valid(body):
 		return answer{}, tool.Errorf(tool.Unavailable, "the provider's answer was cut off, or is not JSON; check that it is an OpenAI-compatible API")
 	}
 	choice := rawjson.Members(rawjson.Of(rawjson.View(body).Get("choices.0")))
 	if choice.Object("message") == nil {
-		return answer{}, refusalOf(http.StatusOK, response.Header, body)
+		return answer{}, providerFailure(http.StatusOK, response.Header, body)
 	}
 	return answer{rawjson.Members(body), choice, choice.Object("message")}, nil
 }
 
-// sum adds up the counts of two usages, however they are nested.
-func sum(a, b rawjson.Value) rawjson.Value {
+// sumUsage adds up the counts of two usages, however they are nested.
+func sumUsage(a, b rawjson.Value) rawjson.Value {
 	switch x, y := rawjson.View(a), rawjson.View(b); {
 	case x.Type == gjson.Number && y.Type == gjson.Number:
 		return rawjson.Marshal(x.Num + y.Num)
 	case x.IsObject() && y.IsObject():
 		total := rawjson.Members(a)
 		for _, member := range rawjson.Members(b) {
-			total = total.With(member.Name, sum(total.Get(member.Name), member.Value))
+			total = total.With(member.Name, sumUsage(total.Get(member.Name), member.Value))
 		}
 		return total.Value()
 	case y.Type == gjson.Null:

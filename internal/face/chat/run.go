@@ -34,7 +34,7 @@ func (c *conversation) run(ctx context.Context, calls []rawjson.Value) []rawjson
 				return nil
 			})
 		}
-		_ = running.Wait() // a failure is the model's to read
+		_ = running.Wait() // failures go to the model as tool messages
 	})
 	messages := make([]rawjson.Value, len(calls))
 	for i, outcome := range outcomes {
@@ -46,7 +46,7 @@ func (c *conversation) run(ctx context.Context, calls []rawjson.Value) []rawjson
 			c.offerOutputs()
 		}
 		c.snippets.Gateway.Sent(c.Caller, len(text))
-		c.report.Calls = append(c.report.Calls, ran{call.Object("function").Text("name"), ending})
+		c.report.Calls = append(c.report.Calls, reportedCall{call.Object("function").Text("name"), ending})
 		messages[i] = rawjson.Marshal(map[string]string{"role": "tool", "tool_call_id": call.Text("id"), "content": text})
 	}
 	return messages
@@ -73,13 +73,13 @@ func (c *conversation) invoke(ctx context.Context, call rawjson.Object) (_ tool.
 	return run(ctx, arguments)
 }
 
-func (c *conversation) calling(ref string) function {
+func (c *conversation) toolFunction(ref string) function {
 	return func(ctx context.Context, arguments rawjson.Value) (tool.Outcome, error) {
 		return c.snippets.Gateway.Call(ctx, c.Caller, gateway.Call{Tool: ref, Params: gateway.Arguments(arguments)})
 	}
 }
 
-func (c *conversation) reading(server string) function {
+func (c *conversation) resourceFunction(server string) function {
 	return func(ctx context.Context, arguments rawjson.Value) (tool.Outcome, error) {
 		read, err := c.ReadResource(ctx, server, rawjson.Members(arguments).Text("uri"))
 		if err != nil {

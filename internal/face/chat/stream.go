@@ -14,12 +14,13 @@ import (
 // keepAlive is how often a silent stream shows clients and proxies that it is still coming.
 const keepAlive = 15 * time.Second
 
-// stream makes one stream for the caller out of the provider's, of which there is one for each round.
+// stream makes one stream for the caller out of the provider's streams, one for each round.
 type stream struct {
 	w     http.ResponseWriter
 	begun bool
 	id    rawjson.Value
-	// hasRole is set once that has been sent. Some clients join it, as they do the content.
+	// hasRole is set once the role has been sent. It is sent only once, since some clients concatenate it as
+	// they do the content.
 	hasRole bool
 }
 
@@ -47,7 +48,8 @@ func (s *stream) send(envelope, choice rawjson.Object) {
 		s.hasRole = true
 	}
 	if choice != nil {
-		if choice = choice.With("index", rawjson.Value("0")); choice.Get("finish_reason") == nil {
+		choice = choice.With("index", rawjson.Value("0"))
+		if choice.Get("finish_reason") == nil {
 			choice = choice.With("finish_reason", rawjson.Null)
 		}
 		envelope = envelope.Without("usage").With("choices", rawjson.Array(choice.Value()))
@@ -55,11 +57,12 @@ func (s *stream) send(envelope, choice rawjson.Object) {
 	s.event(envelope.Value())
 }
 
-// relay passes on the text of a provider's stream as it comes, and returns the whole answer. Calls
-// are held back, since only at the end is it known that they are whole, and whose they are.
+// relay passes on the text of a provider's stream as it comes, and returns the whole answer. Tool calls are
+// held back, since only the end shows whether they are complete, and whether they are Toolwell's or the
+// caller's.
 func (s *stream) relay(body io.Reader) (a answer, err error) {
-	var message, usage draft
-	var calls []*draft
+	var message, usage accumulator
+	var calls []*accumulator
 	for events := mcpwire.NewEventReader(body); ; {
 		event, err := events.Next()
 		if err != nil || string(event.Data) == "[DONE]" {
@@ -69,19 +72,20 @@ func (s *stream) relay(body io.Reader) (a answer, err error) {
 		}
 		chunk := rawjson.Members(event.Data)
 		if failure := chunk.Get("error"); failure != nil && failure.Kind() != 'n' {
-			return a, refusalOf(http.StatusOK, nil, event.Data)
+			return a, providerFailure(http.StatusOK, nil, event.Data)
 		}
-		usage.take(chunk.Object("usage"))
+		usage.merge(chunk.Object("usage"))
 		choice := rawjson.Members(rawjson.Of(rawjson.View(event.Data).Get("choices.0")))
 		if choice == nil {
 			continue
 		}
 		delta := choice.Object("delta")
 		for _, part := range rawjson.Elements(delta.Get("tool_calls")) {
-			calls = takeCall(calls, rawjson.Members(part))
+			calls = mergeCall(calls, rawjson.Members(part))
 		}
 		delta = delta.Without("tool_calls")
-		if message.take(delta); slices.ContainsFunc(delta, func(m rawjson.Member) bool { return m.Value.Kind() != 'n' }) {
+		message.merge(delta)
+		if slices.ContainsFunc(delta, func(m rawjson.Member) bool { return m.Value.Kind() != 'n' }) {
 			s.send(chunk, choice.With("delta", delta.Value()).Without("finish_reason"))
 		}
 		if choice.Text("finish_reason") != "" {
@@ -92,7 +96,8 @@ func (s *stream) relay(body io.Reader) (a answer, err error) {
 		return a, tool.Errorf(tool.Unavailable, "the provider's stream broke off before the answer was finished")
 	}
 	a.envelope = a.envelope.With("usage", usage.object().ValueOrNil())
-	if a.message = message.object().With("role", rawjson.String("assistant")); calls != nil {
+	a.message = message.object().With("role", rawjson.String("assistant"))
+	if calls != nil {
 		whole := make([]rawjson.Value, len(calls))
 		for i, call := range calls {
 			whole[i] = call.object().Without("index").Value()
@@ -102,16 +107,17 @@ func (s *stream) relay(body io.Reader) (a answer, err error) {
 	return a, nil
 }
 
-// takeCall adds a part to the call that it belongs to. Some providers give no index, or the same one to all.
-func takeCall(calls []*draft, part rawjson.Object) []*draft {
+// mergeCall adds a part to the call that it belongs to. Some providers give no index, or the same index to
+// every call.
+func mergeCall(calls []*accumulator, part rawjson.Object) []*accumulator {
 	for _, call := range slices.Backward(calls) {
 		if sameID := part.Text("id") == "" || part.Text("id") == call.whole.Text("id"); sameID && slices.Equal(part.Get("index"), call.whole.Get("index")) {
-			call.take(part)
+			call.merge(part)
 			return calls
 		}
 	}
-	call := &draft{}
-	call.take(part)
+	call := &accumulator{}
+	call.merge(part)
 	return append(calls, call)
 }
 
@@ -131,7 +137,8 @@ func (s *stream) finish(last answer, r report, usage rawjson.Value, withUsage bo
 	s.write([]byte("data: [DONE]"))
 }
 
-// keepingAlive runs work, which must not write. There may be no stream.
+// keepingAlive runs work and meanwhile sends keep-alive comments, so work must not write to the stream. s
+// may be nil.
 func (s *stream) keepingAlive(work func()) {
 	done := make(chan struct{})
 	go func() {

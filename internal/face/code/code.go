@@ -31,26 +31,26 @@ type Snippet struct {
 // Run runs a snippet. Whatever goes wrong is in the result.
 func (r Runner) Run(ctx context.Context, caller *tool.Caller, snippet Snippet) tool.Outcome {
 	h := &host{gateway: r.Gateway, caller: caller, agent: snippet.Agent}
-	ran, err := snippet.Trace.run(ctx, r.Engine, snippet.Code, h)
+	run, err := snippet.Trace.run(ctx, r.Engine, snippet.Code, h)
 
 	var text string
 	var media []rawjson.Value
 	switch {
 	case err != nil:
 		text = err.Error() + h.history()
-	case ran.Value.Kind() == '"':
-		text = rawjson.Text(ran.Value)
+	case run.Value.Kind() == '"':
+		text = rawjson.Text(run.Value)
 	default:
 		var value rawjson.Value
-		value, media = h.media.lift(ran.Value)
+		value, media = h.media.extract(run.Value)
 		text = string(value)
 	}
 	outcome := tool.Outcome{Result: tool.NewResult(text, media...)}
 	if !snippet.Whole && err == nil {
 		outcome = r.Gateway.Outputs.Trim(ctx, caller, outcome.Result)
 	}
-	if ran.Console != "" {
-		outcome.Result = tool.NewResult(outcome.Content().Text+"\n\nconsole output:\n"+strings.TrimSuffix(ran.Console, "\n"), media...)
+	if run.Console != "" {
+		outcome.Result = tool.NewResult(outcome.Content().Text+"\n\nconsole output:\n"+strings.TrimSuffix(run.Console, "\n"), media...)
 	}
 	outcome.Result = outcome.AsError(err != nil).WithHeaders(h.headers.byPath())
 	return outcome

@@ -9,10 +9,10 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// InputSchema is that of the tool "execute".
+// InputSchema is the input schema of the tool "execute".
 var InputSchema = rawjson.Value(`{"type":"object","properties":{"code":{"type":"string"}},"required":["code"]}`)
 
-// Guide is its description.
+// Guide returns the description of the tool "execute".
 func Guide(integrations []finder.Integration) string {
 	return workflow + nameIntegrations(integrations)
 }
@@ -26,7 +26,7 @@ const workflow = "Find and call the user's tools by running JavaScript or TypeSc
 	"An API's paging headers are in result.$headers. " +
 	"No fetch, files or imports; no state between runs; 200 calls and 30 s of computing.\n"
 
-// nameIntegrations names as many as keep the whole listing under 2,000 bytes.
+// nameIntegrations names as many integrations as keep the whole listing under 2,000 bytes.
 func nameIntegrations(integrations []finder.Integration) string {
 	const room = 700
 	if len(integrations) == 0 {
@@ -39,7 +39,8 @@ func nameIntegrations(integrations []finder.Integration) string {
 		if in.Tools != nil {
 			name = fmt.Sprintf("%s (%d)", name, *in.Tools)
 		}
-		if size += len(name) + len(", "); size > room {
+		size += len(name) + len(", ")
+		if size > room {
 			names = append(names, fmt.Sprintf("and %d more, which search covers too", len(integrations)-i))
 			break
 		}

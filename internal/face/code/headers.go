@@ -18,7 +18,7 @@ type lastHeaders struct {
 
 func (l *lastHeaders) note(path string, result tool.Result) {
 	const kept = 3
-	// Rate limits come with every response, and are worth their context only when one has failed.
+	// Rate limits come with every response, and are worth the agent's context only when the call has failed.
 	headers := slices.DeleteFunc(rawjson.Members(result.Headers()), func(header rawjson.Member) bool {
 		return !result.IsError() && strings.Contains(strings.ReplaceAll(header.Name, "-", ""), "ratelimit")
 	})

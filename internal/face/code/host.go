@@ -17,18 +17,18 @@ type host struct {
 	gateway  *gateway.Gateway
 	caller   *tool.Caller
 	agent    tool.Agent
-	media    gallery
+	media    mediaSet
 	progress progress
 	headers  lastHeaders
 
 	mu    sync.Mutex
-	calls []string // those that reached a tool, with how each ended
+	calls []string // the calls that reached a tool, with how each ended
 }
 
 func (h *host) Call(ctx context.Context, path string, input rawjson.Value) (value, headers rawjson.Value, err error) {
 	agent := h.agent
 	if agent.Progress != nil {
-		agent.Progress = h.progress.part(h.agent.Progress)
+		agent.Progress = h.progress.forCall(h.agent.Progress)
 	}
 	outcome, err := h.gateway.Call(ctx, h.caller, gateway.Call{Tool: path, Params: gateway.Arguments(input), Agent: agent, Whole: true})
 	if err != nil {
@@ -55,7 +55,7 @@ func (h *host) record(path, ending string) {
 	h.calls = append(h.calls, path+" ("+ending+")")
 }
 
-// history tells an agent what it must not repeat.
+// history lists the calls that have already run, so that the agent does not repeat them after a failure.
 func (h *host) history() string {
 	h.mu.Lock()
 	defer h.mu.Unlock()

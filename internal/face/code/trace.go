@@ -18,7 +18,7 @@ type Trace struct {
 	Console string
 	// Steps are the first calls and lookups, in the order they ended.
 	Steps []apitypes.SnippetStep
-	// Bytes is the size of all that the snippet got from them.
+	// Bytes is the size of all that the snippet got from its calls and lookups.
 	Bytes int
 }
 
@@ -58,12 +58,14 @@ func (t *tracer) Lookup(ctx context.Context, what string, input rawjson.Value) (
 }
 
 func (t *tracer) note(step apitypes.SnippetStep, began time.Time, err error) {
-	if step.MS = time.Since(began).Seconds() * 1000; err != nil {
+	step.MS = time.Since(began).Seconds() * 1000
+	if err != nil {
 		step.Error = err.Error()
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.bytes += step.Bytes; len(t.steps) < maxSteps {
+	t.bytes += step.Bytes
+	if len(t.steps) < maxSteps {
 		t.steps = append(t.steps, step)
 	}
 }

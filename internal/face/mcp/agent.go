@@ -13,11 +13,11 @@ import (
 // questionTimeout is how long an agent, or the person behind it, has to answer a server's question.
 const questionTimeout = 10 * time.Minute
 
-// work is a request's way through the gateway.
+// work is the part of a request that calls the gateway.
 type work func(ctx context.Context, agent tool.Agent) (tool.Result, error)
 
-// interact runs work with a way back to the agent.
-func (r *request) interact(ctx context.Context, run work) (rawjson.Object, error) {
+// runWithAgent runs work with callbacks to the agent.
+func (r *request) runWithAgent(ctx context.Context, run work) (rawjson.Object, error) {
 	answers := r.client.capabilities
 	if r.modern && (isHandle(r.params.Text("requestState")) || answers.Get("elicitation") != nil || answers.Get("sampling") != nil || answers.Get("roots") != nil) {
 		return r.runParkable(ctx, run)
@@ -26,8 +26,8 @@ func (r *request) interact(ctx context.Context, run work) (rawjson.Object, error
 	return result.Object, err
 }
 
-// agent makes the way back. A parked call spans several requests, so current gives the one that is
-// open just now, or nil.
+// agent builds the callbacks to the agent. A parked call spans several requests, so current returns the
+// request that is open now, or nil.
 func (r *request) agent(current func() *request, ask func(context.Context, string, rawjson.Value) (rawjson.Value, error)) tool.Agent {
 	agent := tool.Agent{
 		ID: r.session.id, Capabilities: r.client.capabilities, LogLevel: r.client.logLevel, Repeats: r.modern,
@@ -59,7 +59,7 @@ func (r *request) notify(method string, params rawjson.Object) {
 	m := mcpwire.Message{Method: method, Params: params.Value()}
 	level := r.client.logLevel
 	if !r.modern {
-		level = r.session.said().logLevel
+		level = r.session.clientInfo().logLevel
 	}
 	switch {
 	case r.modern && (method != mcpwire.Log || level == ""):
@@ -76,7 +76,7 @@ func (r *request) askLegacy(ctx context.Context, method string, params rawjson.V
 	return r.session.ask(ctx, r.out, method, params)
 }
 
-// canAnswerAll says why an agent must not be sent a result, if that asks it questions.
+// canAnswerAll returns an error if a result asks a question that the agent cannot answer.
 func (c client) canAnswerAll(result tool.Result) error {
 	if !result.NeedsInput() {
 		return nil
@@ -90,10 +90,11 @@ func (c client) canAnswerAll(result tool.Result) error {
 	return nil
 }
 
-// canAnswer says why an agent must not be sent a question.
+// canAnswer returns an error unless the agent declared the capability that a question needs.
 func (c client) canAnswer(method string, params rawjson.Value) error {
 	fields, need := rawjson.Members(params), ""
-	switch elicitation := c.capabilities.Object("elicitation"); {
+	elicitation := c.capabilities.Object("elicitation")
+	switch {
 	case method == mcpwire.Elicit && fields.Text("mode") == "url":
 		need = "elicitation.url"
 	case method == mcpwire.Elicit && elicitation.Get("url") != nil: // declaring no mode means forms

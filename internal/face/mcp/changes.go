@@ -10,36 +10,36 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// edition differs whenever one of the lists that an agent is shown may have changed.
-type edition struct {
+// listVersion differs whenever one of the lists that an agent is shown may have changed.
+type listVersion struct {
 	own      string // Toolwell's own tools
 	revision finder.Revision
 }
 
-func (s *session) edition(list tool.Lists) edition {
+func (s *session) listVersion(list tool.Lists) listVersion {
 	mode, caller := s.server.resolve(s.view)
 	switch {
 	case mode == tool.ModeAll:
-		return edition{revision: s.server.gateway.Finder.Revision(caller, list)}
+		return listVersion{revision: s.server.gateway.Finder.Revision(caller, list)}
 	case list == tool.ToolList:
-		return edition{own: string(rawjson.Array(s.server.ownTools(mode, caller)...))}
+		return listVersion{own: string(rawjson.Array(s.server.ownTools(mode, caller)...))}
 	}
-	return edition{}
+	return listVersion{}
 }
 
-// watchLists notes how the lists in a filter stand now. The function that it returns announces each
-// later change to them, until ctx ends.
+// watchLists records the current versions of the lists in a filter. The function that it returns announces
+// each later change to them, until ctx ends.
 func (s *session) watchLists(filter mcpwire.Filter) func(ctx context.Context, announce func(method string)) {
 	type watched struct {
 		list   tool.Lists
 		method string
-		last   edition
+		last   listVersion
 	}
 	changed := s.server.gateway.Finder.Changed()
 	var lists []*watched
 	add := func(wanted bool, list tool.Lists, method string) {
 		if wanted {
-			lists = append(lists, &watched{list, method, s.edition(list)})
+			lists = append(lists, &watched{list, method, s.listVersion(list)})
 		}
 	}
 	add(filter.Tools, tool.ToolList, mcpwire.ToolsChanged)
@@ -49,7 +49,7 @@ func (s *session) watchLists(filter mcpwire.Filter) func(ctx context.Context, an
 	return func(ctx context.Context, announce func(string)) {
 		for missed := s.resumed; ; missed = false {
 			for _, w := range lists {
-				if now := s.edition(w.list); missed || now != w.last {
+				if now := s.listVersion(w.list); missed || now != w.last {
 					w.last = now
 					announce(w.method)
 				}
@@ -114,7 +114,7 @@ func (r *request) listen(ctx context.Context) (rawjson.Object, error) {
 	go func() {
 		defer stop()
 		select {
-		case <-r.session.deaf:
+		case <-r.session.inputClosed:
 		case <-r.session.closing:
 		case <-ctx.Done():
 		}

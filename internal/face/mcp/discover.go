@@ -13,7 +13,7 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// maxErrorText bounds a protocol error, which has no way to be saved as a result has.
+// maxErrorText bounds a protocol error, which, unlike a result, cannot be saved as an output.
 const maxErrorText = 8000
 
 var discoverTools = []rawjson.Value{
@@ -48,8 +48,8 @@ type toolMatch struct {
 	Signature   string `json:"signature"`
 }
 
-// reply makes the result of a discover tool, within the output limit.
-func (r *request) reply(ctx context.Context, body any) tool.Result {
+// discoverResult makes the result of a discover tool, within the output limit.
+func (r *request) discoverResult(ctx context.Context, body any) tool.Result {
 	return r.gateway.Outputs.Trim(ctx, r.caller, tool.NewResult(string(rawjson.Marshal(body)))).Result
 }
 
@@ -58,7 +58,7 @@ func (r *request) listServers(ctx context.Context, _ tool.Agent) (tool.Result, e
 		Query string `json:"query"`
 	}
 	if err := tool.Decode(r.params.Get("arguments"), &asked); err != nil {
-		return failed(err), nil
+		return errorResult(err), nil
 	}
 	var body struct {
 		Count   int           `json:"count"`
@@ -88,10 +88,10 @@ func (r *request) listServers(ctx context.Context, _ tool.Agent) (tool.Result, e
 	}
 	slices.SortStableFunc(body.Servers, func(a, b serverEntry) int { return rank(a) - rank(b) })
 	body.Count = len(body.Servers)
-	return r.reply(ctx, body), nil
+	return r.discoverResult(ctx, body), nil
 }
 
-// briefServer leaves most of a search's reply to its matches.
+// briefServer abridges a server's entry, to leave most of a search's reply for the matches.
 func briefServer(in finder.Integration, matched []string) serverEntry {
 	return serverEntry{in.Name, tool.Abridge(in.Description, 60), in.Tags, matched}
 }
@@ -138,7 +138,7 @@ func (r *request) listServerTools(ctx context.Context, _ tool.Agent) (tool.Resul
 		tools, err = r.gateway.Finder.ToolsOf(ctx, r.caller, asked.ServerID, asked.Query)
 	}
 	if err != nil {
-		return r.reply(ctx, toolPage{ServerID: asked.ServerID, Status: "error", Error: tool.AsError(err).Message}).AsError(true), nil
+		return r.discoverResult(ctx, toolPage{ServerID: asked.ServerID, Status: "error", Error: tool.AsError(err).Message}).AsError(true), nil
 	}
 
 	start := min(max(asked.Offset, 0), len(tools))
@@ -160,7 +160,7 @@ func (r *request) listServerTools(ctx context.Context, _ tool.Agent) (tool.Resul
 		bound *= 2
 	}
 	count := sort.Search(min(bound, len(entries)), func(n int) bool { return n > 0 && !fits(n+1) })
-	return r.reply(ctx, page(count)), nil
+	return r.discoverResult(ctx, page(count)), nil
 }
 
 func (r *request) executeTool(ctx context.Context, agent tool.Agent) (tool.Result, error) {
@@ -210,7 +210,7 @@ func (r *request) executeTool(ctx context.Context, agent tool.Agent) (tool.Resul
 		body.Status = "success"
 	}
 	text := rawjson.Marshal(body)
-	if body.Status == "success" { // spliced in, since it may be nested as deep as the encoder allows
+	if body.Status == "success" { // the result is spliced in, since it may be nested as deep as the encoder allows
 		text = rawjson.Members(text).With("result", rawjson.Compact(content.Value())).Value()
 	}
 	return tool.NewResult(string(text), content.Media...).AsError(body.Status == "error"), nil

@@ -29,7 +29,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request, view View) {
 	case r.Method == http.MethodGet && session != nil:
 		out := newResponse(w)
 		out.stream()
-		session.setOutside(out)
+		session.setStandalone(out)
 		select {
 		case <-r.Context().Done():
 		case <-session.life.Done():
@@ -48,7 +48,7 @@ func refuse(w http.ResponseWriter, status int, id rawjson.Value, failure *tool.E
 	writeJSON(w, status, mcpwire.Fail(id, failure.RPC).Encode("", ""))
 }
 
-// readMessages reads a POST's body, or answers it with the reason why that cannot be done.
+// readMessages reads a POST's body, or responds with an error and returns nil.
 func readMessages(w http.ResponseWriter, r *http.Request) (messages []mcpwire.Message, batch bool) {
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
 		refuse(w, http.StatusUnsupportedMediaType, nil, rpcError(mcpwire.CodeInvalidRequest, "the Content-Type must be application/json"))
@@ -104,7 +104,7 @@ func (s *Server) post(w http.ResponseWriter, r *http.Request, view View, session
 	defer context.AfterFunc(session.life, cancel)()
 	out := newResponse(w)
 	defer out.close()
-	pending := s.accept(ctx, session, view.within(session.view), out, messages, modern)
+	pending := s.accept(ctx, session, view.inSession(session.view), out, messages, modern)
 	defer pending.finish()
 	if len(pending) == 0 {
 		out.acknowledge()

@@ -13,7 +13,7 @@ import (
 )
 
 func (r *request) initialize(ctx context.Context) (rawjson.Object, error) {
-	hello, err := r.introduce(ctx)
+	hello, err := r.describeServer(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -25,8 +25,8 @@ func (r *request) initialize(ctx context.Context) (rawjson.Object, error) {
 	return slices.Concat(rawjson.Object{{Name: "protocolVersion", Value: rawjson.String(revision)}}, hello).With("serverInfo", r.serverInfo()), nil
 }
 
-// introduce gives what "server/discover" and "initialize" have in common.
-func (r *request) introduce(ctx context.Context) (rawjson.Object, error) {
+// describeServer returns the fields that "server/discover" and "initialize" have in common.
+func (r *request) describeServer(ctx context.Context) (rawjson.Object, error) {
 	capabilities, instructions := `{"tools":{"listChanged":true},"logging":{}}`, ""
 	switch {
 	case r.caller.Only != "":
@@ -54,8 +54,8 @@ func (r *request) introduce(ctx context.Context) (rawjson.Object, error) {
 	return hello, nil
 }
 
-// ownCapabilities keeps those of a server's capabilities whose methods are relayed. Its lists can
-// change whatever it says, since the user can sync or disable it.
+// ownCapabilities keeps the capabilities of a server whose methods Toolwell relays. It always sets
+// listChanged, since the user can sync or disable the integration.
 func ownCapabilities(offer *tool.Listing) rawjson.Value {
 	declared := rawjson.Members(offer.Capabilities)
 	kept := rawjson.Object{{Name: "tools", Value: declared.Object("tools").With("listChanged", rawjson.True).Value()}}

@@ -51,7 +51,8 @@ func (r *request) list(ctx context.Context) (rawjson.Object, error) {
 	var page []rawjson.Value
 	size := 0
 	for _, item := range list.Items[min(start, len(list.Items)):] {
-		if size += len(item); size > pageSize && page != nil {
+		size += len(item)
+		if size > pageSize && page != nil {
 			break
 		}
 		if kind == tool.ToolList && !r.modern {

@@ -16,9 +16,9 @@ import (
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
-// An agent of 2026-07-28 is asked by ending its request with "input_required". A legacy server, or
-// a snippet, cannot stop there and start again, so its call is parked until the agent comes back
-// with the answers and a handle.
+// Under MCP 2026-07-28, a server asks the agent a question by ending the request with "input_required". A
+// legacy server or a snippet cannot stop and restart at that point, so its call is parked until the agent
+// repeats the request with the answers and a handle.
 
 const (
 	handlePrefix = "toolwell-parked:"
@@ -27,7 +27,7 @@ const (
 
 func isHandle(requestState string) bool { return strings.HasPrefix(requestState, handlePrefix) }
 
-// parking holds the calls that wait for their agents. A handle is random, and good once.
+// parking holds the calls that wait for their agents. A handle is random, and can be used once.
 type parking struct {
 	mu    sync.Mutex
 	calls map[string]*parkable
@@ -69,7 +69,7 @@ func (r *request) runParkable(ctx context.Context, run work) (rawjson.Object, er
 		}
 		call.resume(r)
 	} else {
-		call = r.begin(run)
+		call = r.startParkable(run)
 	}
 
 	for {
@@ -82,7 +82,8 @@ func (r *request) runParkable(ctx context.Context, run work) (rawjson.Object, er
 		case <-call.done:
 			finished = true
 		}
-		// A question comes first even then: it may be for another call of the same agent.
+		// An open question takes priority even over a finished call, since the question may belong to
+		// another call of the same agent.
 		if open := call.pause(finished); open != nil {
 			return r.parked.park(call, open)
 		}
@@ -93,7 +94,7 @@ func (r *request) runParkable(ctx context.Context, run work) (rawjson.Object, er
 	}
 }
 
-func (r *request) begin(run work) *parkable {
+func (r *request) startParkable(run work) *parkable {
 	life := r.life
 	if r.caller.Gone != nil {
 		life = r.session.life
@@ -105,14 +106,14 @@ func (r *request) begin(run work) *parkable {
 	go func() {
 		defer close(call.done)
 		defer panics.Recover(&call.err)
-		call.result, call.err = run(ctx, r.agent(call.open, func(asking context.Context, method string, params rawjson.Value) (rawjson.Value, error) {
+		call.result, call.err = run(ctx, r.agent(call.currentRequest, func(asking context.Context, method string, params rawjson.Value) (rawjson.Value, error) {
 			return call.ask(asking, ctx, method, params)
 		}))
 	}()
 	return call
 }
 
-func (c *parkable) open() *request {
+func (c *parkable) currentRequest() *request {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.current
@@ -160,7 +161,7 @@ func (c *parkable) signal() {
 	}
 }
 
-// pause returns the open questions, if there are any. Without any, a finished call is over.
+// pause returns the open questions, if there are any. A finished call with no open question is marked as over.
 func (c *parkable) pause(finished bool) (open rawjson.Object) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -174,7 +175,7 @@ func (c *parkable) pause(finished bool) (open rawjson.Object) {
 	return open
 }
 
-// resume hands over a request's answers. Questions that it leaves open are asked again.
+// resume passes a request's answers to the parked call. Questions that it leaves open are asked again.
 func (c *parkable) resume(r *request) {
 	c.token.renew(r.caller.Principal)
 	answers := r.params.Object("inputResponses")

@@ -17,8 +17,8 @@ const (
 	closeGrace = time.Second
 )
 
-// response is the [channel] of one HTTP request: plain JSON if the answer is all there is to say,
-// and an event stream from the first message that comes before it.
+// response is the [channel] of one HTTP request. It is plain JSON if the answer is the only message, and
+// becomes an event stream as soon as another message precedes the answer.
 type response struct {
 	w     http.ResponseWriter
 	timer *time.Timer
@@ -41,7 +41,7 @@ func newResponse(w http.ResponseWriter) *response {
 	return r
 }
 
-// stream makes the response an event stream. It returns nil if it is too late for that.
+// stream makes the response an event stream. It returns nil if the response has already ended.
 func (r *response) stream() *mcpwire.Outbox {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -78,10 +78,10 @@ func (r *response) send(ctx context.Context, m mcpwire.Message) error {
 	return mcpwire.ErrNotWritten
 }
 
-// respond writes the last of the response. The status counts only if nothing came before.
+// respond writes the replies that end the response. The status is ignored if the response is already a stream.
 func (r *response) respond(ctx context.Context, status int, replies []mcpwire.Message, batch bool) {
 	if events := r.seal(); events != nil {
-		_ = events.Send(ctx, frame(replies, batch, mcpwire.EventPrefix, mcpwire.EventSuffix)...) // the agent is gone
+		_ = events.Send(ctx, frame(replies, batch, mcpwire.EventPrefix, mcpwire.EventSuffix)...) // an error means that the agent is gone
 	} else {
 		writeJSON(r.w, status, frame(replies, batch, "", "")...)
 	}

@@ -30,7 +30,7 @@ func NewServer(ctx context.Context, snippets code.Runner) *Server {
 	return &Server{gateway: snippets.Gateway, snippets: snippets, life: ctx}
 }
 
-// request is one request from an agent, in the terms of 2026-07-28 whatever its revision.
+// request is one request from an agent, translated to MCP 2026-07-28 whatever the agent's revision.
 type request struct {
 	*Server
 	session *session
@@ -45,7 +45,7 @@ type request struct {
 	client client
 	// progressToken is nil if the agent wants no progress.
 	progressToken rawjson.Value
-	// retryAfter is set if it was refused for its token's limits.
+	// retryAfter is set if the request was refused because its token reached a limit.
 	retryAfter time.Duration
 }
 
@@ -70,7 +70,8 @@ func unsupportedVersion(requested string) *tool.Error {
 	return failure
 }
 
-// newRequest reads a request's envelope. It returns a request even with an error, to answer it by.
+// newRequest reads a request's envelope. It returns a request even with an error, so that the error can be
+// sent as its response.
 func (s *Server) newRequest(session *session, view View, m mcpwire.Message, out channel, mustBeModern bool) (*request, error) {
 	params := rawjson.Members(m.Params)
 	meta := params.Object("_meta")
@@ -85,7 +86,7 @@ func (s *Server) newRequest(session *session, view View, m mcpwire.Message, out 
 			mcpwire.MetaLogLevel, mcpwire.MetaProgress).ValueOrNil())
 	}
 	if !r.modern {
-		r.client = session.said()
+		r.client = session.clientInfo()
 		return r, nil
 	}
 	r.client = client{meta.Get(mcpwire.MetaClientInfo), meta.Object(mcpwire.MetaCapabilities), meta.Text(mcpwire.MetaLogLevel)}
@@ -124,17 +125,17 @@ func (r *request) dispatch(ctx context.Context) (_ rawjson.Object, err error) {
 	defer panics.Recover(&err)
 	switch r.method {
 	case mcpwire.CallTool:
-		return r.interact(ctx, r.callTool)
+		return r.runWithAgent(ctx, r.callTool)
 	case mcpwire.ListTools, mcpwire.ListPrompts, mcpwire.ListResources, mcpwire.ListTemplates:
 		return r.list(ctx)
 	case mcpwire.GetPrompt, mcpwire.ReadResource, mcpwire.Complete:
-		return r.interact(ctx, func(ctx context.Context, agent tool.Agent) (tool.Result, error) {
+		return r.runWithAgent(ctx, func(ctx context.Context, agent tool.Agent) (tool.Result, error) {
 			return r.gateway.Relay(ctx, r.caller, tool.Request{Method: r.method, Params: r.params, Agent: agent})
 		})
 	}
 	switch {
 	case r.modern && r.method == mcpwire.Discover:
-		return r.introduce(ctx)
+		return r.describeServer(ctx)
 	case r.modern && r.method == mcpwire.Listen:
 		return r.listen(ctx)
 	case r.modern:
@@ -153,7 +154,7 @@ func (r *request) dispatch(ctx context.Context) (_ rawjson.Object, err error) {
 	return nil, rpcError(mcpwire.CodeMethodNotFound, "the method %.80q is not known", r.method)
 }
 
-// failure translates an error. That of an upstream passes whole, with its data.
+// failure translates an error into a response. An upstream's JSON-RPC error passes through, with its data.
 func (r *request) failure(err error) mcpwire.Message {
 	failure := tool.AsError(err)
 	object := failure.RPC

@@ -31,24 +31,24 @@ var errCancelled = errors.New("the agent cancelled the request")
 type session struct {
 	server *Server
 	id     string
-	// view is that of the request that opened the session.
+	// view is the view of the request that opened the session.
 	view  View
 	token latestToken
 	life  context.Context
 	end   context.CancelFunc
 	// resumed says that the agent was connected to an earlier daemon, and may have missed changes.
 	resumed bool
-	// deaf is closed when the agent can send no more, so that no question will be answered.
-	deaf    chan struct{}
-	closing <-chan struct{}
+	// inputClosed is closed when the agent can send no more, so that no question will be answered.
+	inputClosed chan struct{}
+	closing     <-chan struct{}
 	// listening counts the requests that only wait for changes.
 	listening atomic.Int64
 
 	mu            sync.Mutex
 	client        client
 	opened        bool
-	outside       channel           // for messages that belong to no request; nil while there is none
-	missed        []mcpwire.Message // changes announced meanwhile
+	standalone    channel           // for messages that belong to no request; nil while there is none
+	missed        []mcpwire.Message // changes announced while standalone was nil or closed
 	inFlight      map[string][]*context.CancelCauseFunc
 	requests      int
 	lastQuestion  int
@@ -56,26 +56,26 @@ type session struct {
 	subscriptions map[string]context.CancelFunc
 }
 
-// newSession makes a session. A lasting one has its own process of each per-client integration.
-func (s *Server) newSession(view View, lasting bool) *session {
+// newSession makes a session. A persistent session has its own process of each per-client integration.
+func (s *Server) newSession(view View, persistent bool) *session {
 	session := &session{
-		server: s, id: rand.Text(), view: view, closing: view.Closing, deaf: make(chan struct{}),
+		server: s, id: rand.Text(), view: view, closing: view.Closing, inputClosed: make(chan struct{}),
 		inFlight: map[string][]*context.CancelCauseFunc{}, questions: map[string]chan mcpwire.Message{},
 		subscriptions: map[string]context.CancelFunc{},
 	}
 	session.life, session.end = context.WithCancel(s.life)
 	session.token.renew(view.Caller.Principal)
-	if lasting {
+	if persistent {
 		session.view.Caller.Client, session.view.Caller.Gone = session.id, session.life.Done()
 	}
 	return session
 }
 
 // open records a legacy agent's "initialize", and starts announcing changes to what it was offered.
-func (s *session) open(said client, offered rawjson.Object) {
+func (s *session) open(info client, offered rawjson.Object) {
 	s.mu.Lock()
 	again := s.opened
-	s.client, s.opened = said, true
+	s.client, s.opened = info, true
 	s.mu.Unlock()
 	if !again {
 		filter := mcpwire.Filter{Tools: true, Prompts: offered.Get("prompts") != nil, Resources: offered.Get("resources") != nil}
@@ -87,7 +87,7 @@ func (s *session) open(said client, offered rawjson.Object) {
 	}
 }
 
-func (s *session) said() client {
+func (s *session) clientInfo() client {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.client
@@ -103,31 +103,31 @@ func (s *session) setLogLevel(level string) error {
 	return nil
 }
 
-// post sends a message that belongs to no request, if there is a way to.
+// post sends a message that belongs to no request, if the session has a standalone channel.
 func (s *session) post(m mcpwire.Message) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.outside != nil {
-		s.outside.post(m)
+	if s.standalone != nil {
+		s.standalone.post(m)
 	}
 }
 
-// announce is post for a change, which is kept until there is a way to send it.
+// announce posts a change notification, or queues it until the session has a standalone channel.
 func (s *session) announce(m mcpwire.Message) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	same := func(other mcpwire.Message) bool {
 		return other.Method == m.Method && slices.Equal(other.Params, m.Params)
 	}
-	if (s.outside == nil || !s.outside.post(m)) && len(s.missed) < maxInFlight && !slices.ContainsFunc(s.missed, same) {
+	if (s.standalone == nil || !s.standalone.post(m)) && len(s.missed) < maxInFlight && !slices.ContainsFunc(s.missed, same) {
 		s.missed = append(s.missed, m)
 	}
 }
 
-func (s *session) setOutside(out channel) {
+func (s *session) setStandalone(out channel) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.outside = out
+	s.standalone = out
 	for _, m := range s.missed {
 		out.post(m)
 	}
@@ -164,8 +164,8 @@ func (s *session) busy() bool {
 	return int64(s.requests) > s.listening.Load()
 }
 
-// hear takes a notification or a response.
-func (s *session) hear(m mcpwire.Message) {
+// receive handles a notification or a response from the agent.
+func (s *session) receive(m mcpwire.Message) {
 	if m.Method == mcpwire.RootsChanged {
 		s.server.gateway.RootsChanged(&s.view.Caller)
 		return
@@ -182,15 +182,17 @@ func (s *session) hear(m mcpwire.Message) {
 	}
 }
 
-// ask sends a legacy agent a request, on the channel of the request that caused it while that is open.
+// ask sends a legacy agent a request, on the channel of the request that caused it or, once that channel has
+// closed, on the standalone channel.
 func (s *session) ask(ctx context.Context, out channel, method string, params rawjson.Value) (rawjson.Value, error) {
 	answer := make(chan mcpwire.Message, 1)
 	s.mu.Lock()
 	s.lastQuestion++
-	// An id that outlasts the daemon, so that a late answer to an earlier one cannot be mistaken.
+	// The id is unique across restarts, so a late answer to an earlier daemon's question cannot be mistaken
+	// for this answer.
 	id := rawjson.String(s.id[:8] + "-" + strconv.Itoa(s.lastQuestion))
 	s.questions[mcpwire.Key(id)] = answer
-	outside := s.outside
+	standalone := s.standalone
 	s.mu.Unlock()
 	defer func() {
 		s.mu.Lock()
@@ -200,8 +202,8 @@ func (s *session) ask(ctx context.Context, out channel, method string, params ra
 
 	question := mcpwire.Message{ID: id, Method: method, Params: params}
 	err := out.send(ctx, question)
-	if errors.Is(err, mcpwire.ErrNotWritten) && outside != nil {
-		out, err = outside, outside.send(ctx, question)
+	if errors.Is(err, mcpwire.ErrNotWritten) && standalone != nil {
+		out, err = standalone, standalone.send(ctx, question)
 	}
 	if err != nil {
 		return nil, tool.Errorf(tool.Unavailable, "the agent could not be asked: %v", err)
@@ -217,7 +219,7 @@ func (s *session) ask(ctx context.Context, out channel, method string, params ra
 			s.post(withdrawal)
 		}
 		return nil, context.Cause(ctx)
-	case <-s.deaf:
+	case <-s.inputClosed:
 	case <-s.life.Done():
 	}
 	return nil, tool.Errorf(tool.Unavailable, "the agent disconnected before it answered")

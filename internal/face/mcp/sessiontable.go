@@ -25,8 +25,8 @@ type sessionEntry struct {
 	expiry   *time.Timer
 }
 
-// add takes in a session that is in use. It makes room by ending the one idle longest, and returns
-// nil if none is idle.
+// add registers a session, marked as in use. If the table is full, it ends the session that has been idle
+// longest, or returns nil if no session is idle.
 func (t *sessionTable) add(s *session) *session {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -58,8 +58,8 @@ func (t *sessionTable) add(s *session) *session {
 	return s
 }
 
-// use finds the session that a request names, which must have been opened by the same user and token, on the same endpoint.
-// A request that names none is known too.
+// use finds the session that a request names, which must have been opened by the same user and token, on the
+// same endpoint. An empty id counts as known, and has no session.
 func (t *sessionTable) use(id string, view View) (_ *session, known bool) {
 	if id == "" {
 		return nil, true

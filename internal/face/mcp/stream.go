@@ -19,33 +19,33 @@ type Stream struct {
 	View
 	In  io.Reader
 	Out io.Writer
-	// Relayed says that `toolwell mcp` stands between: it sends [mcpwire.EndOfInput], and the end of In means
-	// that it is gone.
+	// Relayed is set if the agent connects through `toolwell mcp`. The relay sends [mcpwire.EndOfInput] when
+	// the agent's input ends, so the end of In means that the relay is gone.
 	Relayed bool
 	// Resumed says that the agent was connected to an earlier daemon.
 	Resumed bool
 }
 
-// lines is a [channel] over a byte stream.
-type lines struct{ *mcpwire.Outbox }
+// lineChannel is a [channel] over a byte stream.
+type lineChannel struct{ *mcpwire.Outbox }
 
-func (l lines) post(m mcpwire.Message) bool { return l.Post(m.Line()) }
+func (l lineChannel) post(m mcpwire.Message) bool { return l.Post(m.Line()) }
 
-func (l lines) send(ctx context.Context, m mcpwire.Message) error { return l.Send(ctx, m.Line()) }
+func (l lineChannel) send(ctx context.Context, m mcpwire.Message) error { return l.Send(ctx, m.Line()) }
 
-// ServeStream serves an agent until it is gone, or has closed its input and had all its answers.
-// The caller must then close In, to end the reading of it.
+// ServeStream serves an agent until it is gone, or has closed its input and had all its answers. The caller
+// must then close In, to end the goroutine that reads it.
 func (s *Server) ServeStream(ctx context.Context, stream Stream) {
 	session := s.newSession(stream.View, true)
 	defer session.end()
 	defer context.AfterFunc(ctx, session.end)()
 	session.resumed, session.closing = stream.Resumed, nil // its subscriptions are left for the relay to renew
-	out := lines{mcpwire.NewOutbox(stream.Out)}
-	session.setOutside(out)
+	out := lineChannel{mcpwire.NewOutbox(stream.Out)}
+	session.setStandalone(out)
 
 	var serving sync.WaitGroup
 	finish := sync.OnceFunc(func() {
-		close(session.deaf)
+		close(session.inputClosed)
 		go func() {
 			serving.Wait()
 			out.Close()
@@ -75,7 +75,7 @@ func (s *Server) ServeStream(ctx context.Context, stream Stream) {
 				open = false
 				finish()
 			case open:
-				s.take(session, out, messages, batch, &serving)
+				s.serveFrame(session, out, messages, batch, &serving)
 			}
 		}
 	}()
@@ -88,8 +88,8 @@ func (s *Server) ServeStream(ctx context.Context, stream Stream) {
 	}
 }
 
-// take starts serving the messages of one frame.
-func (s *Server) take(session *session, out lines, messages []mcpwire.Message, batch bool, serving *sync.WaitGroup) {
+// serveFrame starts serving the messages of one frame.
+func (s *Server) serveFrame(session *session, out lineChannel, messages []mcpwire.Message, batch bool, serving *sync.WaitGroup) {
 	pending := s.accept(session.life, session, session.view, out, messages, false)
 	if len(pending) == 0 {
 		return
@@ -111,7 +111,8 @@ func (s *Server) take(session *session, out lines, messages []mcpwire.Message, b
 	}
 }
 
-// growStack gives a new goroutine the stack that a call needs at once, while there is little on it to move.
+// growStack grows a new goroutine's stack in one step to the size that a call needs, while there is little
+// to copy.
 //
 //go:noinline
 func growStack() {
@@ -129,12 +130,12 @@ type pendingRequest struct {
 	err    error // why it is refused
 }
 
-// accept hears a frame's notifications and responses, and makes its requests cancellable.
+// accept handles a frame's notifications and responses, and makes its requests cancellable.
 func (s *Server) accept(ctx context.Context, session *session, view View, out channel, messages []mcpwire.Message, mustBeModern bool) accepted {
 	var pending accepted
 	for _, m := range messages {
 		if !m.IsRequest() {
-			session.hear(m)
+			session.receive(m)
 			continue
 		}
 		p := &pendingRequest{}
@@ -146,7 +147,7 @@ func (s *Server) accept(ctx context.Context, session *session, view View, out ch
 	return pending
 }
 
-// serve runs the requests at the same time, and returns the responses of those not cancelled.
+// serve runs the requests at the same time, and returns the responses of the requests that were not cancelled.
 func (a accepted) serve() []mcpwire.Message {
 	var mu sync.Mutex
 	var replies []mcpwire.Message
@@ -154,8 +155,11 @@ func (a accepted) serve() []mcpwire.Message {
 		var reply mcpwire.Message
 		if p.err != nil {
 			reply = p.failure(p.err)
-		} else if reply = p.serve(p.ctx); p.ctx.Err() != nil {
-			return
+		} else {
+			reply = p.serve(p.ctx)
+			if p.ctx.Err() != nil {
+				return
+			}
 		}
 		mu.Lock()
 		defer mu.Unlock()
@@ -173,8 +177,8 @@ func (a accepted) serve() []mcpwire.Message {
 	return replies
 }
 
-// finish is called once the responses are written, so that an agent that does not read them runs
-// into its own limit.
+// finish is called once the responses are written, so that an agent that does not read them runs into its
+// own limit on requests in flight.
 func (a accepted) finish() {
 	for _, p := range a {
 		if p.finish != nil {

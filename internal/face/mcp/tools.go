@@ -13,7 +13,7 @@ import (
 func (r *request) callTool(ctx context.Context, agent tool.Agent) (tool.Result, error) {
 	name := r.params.Text("name")
 	if own := r.ownTool(name); own != nil {
-		agent.Repeats = false // one of our own tools cannot be run again from the middle
+		agent.Repeats = false // Toolwell's own tools cannot be restarted midway
 		if _, err := mcpwire.DefinedParams(r.method, r.params); err != nil {
 			return tool.Result{}, err
 		}
@@ -25,13 +25,13 @@ func (r *request) callTool(ctx context.Context, agent tool.Agent) (tool.Result, 
 	outcome, err := r.gateway.Call(ctx, r.caller, gateway.Call{Tool: name, Params: r.params, Agent: agent, Whole: r.mode == tool.ModeAll})
 	if err == nil {
 		if err := r.client.canAnswerAll(outcome.Result); err != nil {
-			return failed(err), nil
+			return errorResult(err), nil
 		}
 		return outcome.ShowingHeaders(), nil
 	}
 	// The model should see why a tool that exists gave no result.
 	if failure := tool.AsError(err); failure.RPC == nil && !slices.Contains([]tool.Code{tool.NotFound, tool.Internal, tool.Limited}, failure.Code) {
-		return failed(err), nil
+		return errorResult(err), nil
 	}
 	return tool.Result{}, err
 }
@@ -59,12 +59,12 @@ func (r *request) ownTool(name string) work {
 	return run
 }
 
-func failed(err error) tool.Result { return tool.NewResult(err.Error()).AsError(true) }
+func errorResult(err error) tool.Result { return tool.NewResult(err.Error()).AsError(true) }
 
 func (r *request) execute(ctx context.Context, agent tool.Agent) (tool.Result, error) {
 	source, err := code.Source(r.params.Get("arguments"))
 	if err != nil {
-		return failed(err), nil
+		return errorResult(err), nil
 	}
 	return r.snippets.Run(ctx, r.caller, code.Snippet{Code: source, Agent: agent}).ShowingHeaders(), nil
 }

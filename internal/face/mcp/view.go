@@ -12,13 +12,13 @@ type View struct {
 	Caller tool.Caller
 	// Mode, if set, overrides the workspace's.
 	Mode tool.Mode
-	// Closing, unless nil, is closed when the agent is to get its answers and then connect again.
+	// Closing, unless nil, is closed when the agent should receive its pending answers and then reconnect.
 	Closing <-chan struct{}
 }
 
-// within returns the view of a request that belongs to a session. The request's own principal counts, not
-// the one that opened the session, and the request is read-only if either of the two is.
-func (v View) within(opened View) View {
+// inSession returns the view of a request that belongs to a session. The request's own principal counts, not
+// the one that opened the session, and the request is read-only if either principal is.
+func (v View) inSession(opened View) View {
 	v.Caller.ReadOnly = v.Caller.ReadOnly || opened.Caller.ReadOnly
 	v.Caller.Client, v.Caller.Gone = opened.Caller.Client, opened.Caller.Gone
 	v.Caller.OutputLimit, v.Mode = cmp.Or(v.Caller.OutputLimit, opened.Caller.OutputLimit), cmp.Or(v.Mode, opened.Mode)

@@ -53,7 +53,8 @@ func findReferences(arguments rawjson.Value) (found []reference, err error) {
 		_, _ = d.ReadToken()
 		step, pointer, _ := strings.Cut(ref.text, "#")
 		ref.step, ref.pointer, ref.end = step, jsontext.Pointer(pointer), int(d.InputOffset())
-		switch found = append(found, ref); {
+		found = append(found, ref)
+		switch {
 		case !ref.pointer.IsValid():
 			return nil, ref.fault("is not a JSON Pointer after its #; write it like step#/items/0/id, with ~1 for a / in a name and ~0 for a ~")
 		case strings.Count(pointer, "/") > maxPointer:

@@ -45,7 +45,8 @@ type runner struct {
 	outputs map[string]*output // by step
 }
 
-// check says why a step is bound to stop the script. One that may fail is left to do so in its turn.
+// check returns an error if a step is certain to stop the script. A step with continueOnError is left to
+// fail when it runs.
 func (r *runner) check(ctx context.Context, s *step) error {
 	described, err := r.gateway.Finder.Describe(ctx, r.caller, s.toolName())
 	if err == nil {
