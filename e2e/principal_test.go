@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"io"
 	"net/http"
+	"net/http/httptrace"
 	"strings"
 	"testing"
 	"time"
@@ -148,4 +150,45 @@ func TestASecondKeyCannotNameAnotherCall(t *testing.T) {
 	}
 	equal(t, heard.count("call"), 0)
 	lacks(t, all.result("tools/call", `"name":"f_params","tool":"crash"`).Raw, "crash")
+}
+
+func TestARequestThatIsStillArrivingStopsWithItsToken(t *testing.T) {
+	u := newUser(t)
+	base, token := u.endpoint()
+	body, sending := io.Pipe()
+	// The daemon asks for the body only once it has checked the token.
+	admitted := make(chan struct{})
+	ctx := httptrace.WithClientTrace(patient(t), &httptrace.ClientTrace{Got100Continue: func() { close(admitted) }})
+	request, err := http.NewRequestWithContext(ctx, "PUT", base+"/api/v1/secrets/late", body)
+	must(t, err)
+	request.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}, "Expect": {"100-continue"}}
+	go func() {
+		<-admitted
+		u.run("token", "--rotate")
+		_, _ = io.WriteString(sending, `{"value":"a-secret-value"}`)
+		sending.Close()
+	}()
+	response, err := http.DefaultClient.Do(request)
+	must(t, err)
+	response.Body.Close()
+	equal(t, response.StatusCode, http.StatusForbidden)
+	equal(t, u.json("secret", "list").Raw, "[]")
+}
+
+func TestAConversationEndsWithItsToken(t *testing.T) {
+	u, model := withModel(newUser(t))
+	m := newTeam(u)
+	operator := m.at(m.replica(loopback), operatorToken)
+	heard := operator.addRemote("f")
+	operator.piping(providerKey).ok("secret", "set", "key")
+	operator.apply(ownManifest("Provider", "p", `{baseUrl: "`+model.url+`", secret: key}`), llmClient("helper", "config: {prompt: {provider: p, defaultModel: m}}; mcpClients: [f]"))
+	model.will(`mcp1_wait {"file":`+quote(m.dir+"/go")+`}`, "Done.")
+	brief := operator.enrol("brief", "member", "--expires", "10s")
+	answered := make(chan ran, 1)
+	go func() { answered <- brief.run("chat", "helper", "Go") }()
+	heard.await(t, "call wait", 1)
+	brief.awaitStatus("/api/v1/status", http.StatusUnauthorized)
+	m.write("go", "")
+	contains(t, receive(t, "the answer", answered).stderr, "the token has expired", "mcp1_wait")
+	equal(t, model.heard().Get("#").Int(), 1)
 }

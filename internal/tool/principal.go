@@ -21,9 +21,9 @@ const (
 
 var roles = []Role{RoleCallOnly, RoleMember, RoleAdmin, RoleOperator}
 
-// Includes reports whether r may do all that another role may.
+// Includes reports whether r may do all that another role may. It is false if either is not a role.
 func (r Role) Includes(other Role) bool {
-	return slices.Contains(roles, r) && slices.Index(roles, r) >= slices.Index(roles, other)
+	return slices.Contains(roles, other) && slices.Index(roles, r) >= slices.Index(roles, other)
 }
 
 // Principal is who a request is from, as its token proved. The zero Principal gets nothing.

@@ -35,6 +35,9 @@ func readRequest[Params, Body any](x exchange) (params Params, body Body, err er
 	default:
 		err = x.decode(body)
 	}
+	if err == nil && x.caller.Verify != nil { // a sender can hold a body back until after its token is revoked
+		err = x.caller.Verify()
+	}
 	return params, body, err
 }
 

@@ -38,10 +38,7 @@ type route struct {
 // anyone is the role of a route that takes no token. Its handler gets an [API] with no workspace.
 const anyone tool.Role = "anyone"
 
-func (r route) isOpenTo(role tool.Role) bool {
-	// Every role includes one that is unknown, so first check that the route has a real one.
-	return r.role.Includes(tool.RoleCallOnly) && role.Includes(r.role)
-}
+func (r route) isOpenTo(role tool.Role) bool { return role.Includes(r.role) }
 
 // install is a kind of installation.
 type install string

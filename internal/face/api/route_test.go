@@ -15,7 +15,7 @@ import (
 func answer(to route, target, body string) string {
 	mux, recorder := http.NewServeMux(), httptest.NewRecorder()
 	mux.HandleFunc("/things/{name}", func(w http.ResponseWriter, r *http.Request) {
-		new(API).serve(to, exchange{w: w, Request: r})
+		new(API).serve(to, exchange{caller: &tool.Caller{}, w: w, Request: r})
 	})
 	request := httptest.NewRequest(http.MethodPost, target, strings.NewReader(body))
 	request.Header.Set("Content-Type", "application/json")
@@ -37,7 +37,7 @@ func TestARouteWithoutARoleIsClosed(t *testing.T) {
 		}
 	}
 	for _, r := range routes() {
-		if r.role != anyone && !r.isOpenTo(tool.RoleOperator) {
+		if r.role != anyone && !tool.RoleOperator.Includes(r.role) {
 			t.Errorf("%s is closed to everybody", r.pattern)
 		}
 	}

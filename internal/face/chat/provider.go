@@ -61,6 +61,9 @@ func (c *conversation) body() rawjson.Value {
 
 // ask gets the model's next answer. It sends each request once.
 func (c *conversation) ask(ctx context.Context) (a answer, err error) {
+	if err := c.Caller.Check(); err != nil { // each round spends the provider's key
+		return a, newFailure(http.StatusUnauthorized, "invalid_api_key", err.Error())
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, answerTimeout, tool.Errorf(tool.Unavailable, "the provider did not finish its answer within %s", answerTimeout))
 	defer cancel()
 	response, err := c.Ask(ctx, c.body())

@@ -27,6 +27,9 @@ func (r *request) initialize(ctx context.Context) (rawjson.Object, error) {
 
 // describeServer returns the fields that "server/discover" and "initialize" have in common.
 func (r *request) describeServer(ctx context.Context) (rawjson.Object, error) {
+	if err := r.caller.Check(); err != nil {
+		return nil, err
+	}
 	capabilities, instructions := `{"tools":{"listChanged":true},"logging":{}}`, ""
 	switch {
 	case r.caller.Only != "":

@@ -48,6 +48,9 @@ func (i *Integrations) Add(ctx context.Context, caller *tool.Caller, definition 
 		if tx.Integrations[name] != nil { // added meanwhile by a manifest, or on another replica
 			return errTaken(name)
 		}
+		if err := i.checkPermitted(caller, definition); err != nil { // a secret may have been withdrawn meanwhile
+			return err
+		}
 		parts := tx.Redefined(definition, listing)
 		parts.Owner = caller.Name
 		return tx.PutIntegration(parts)
