@@ -27,6 +27,8 @@ func TestAnApprovalIsForWhatWasShown(t *testing.T) {
 	base, token := u.endpoint()
 	status, _ := u.rest(base, token, "POST", "/api/v1/integrations/f/approve", `{"refs":["f_note"],"digests":["`+shown+`"]}`)
 	equal(t, status, http.StatusConflict)
+	status, _ = u.rest(base, token, "POST", "/api/v1/policy/unblock", `{"refs":["f_note"],"digests":["`+shown+`"]}`)
+	equal(t, status, http.StatusConflict)
 	contains(t, u.fails(1, "call", "f_note"), "waits for review")
 
 	// A tool that arrives after the review is not released with the others.

@@ -152,6 +152,19 @@ export async function review({ page, toolwell, open, see, press, refused }, tool
   await press("Approve 2 tools");
   await see("Nothing waits for review");
   assert.deepEqual(held(), []);
+
+  // A tool's own switch ends its review too.
+  offer({ a: "Third a.", b: "First b.", c: "Second c." });
+  await page.goto(page.url().replace(/#.*/, "#/tools?tool=shop_a"));
+  await page.reload();
+  const exposeSwitch = page.getByRole("switch", { name: "Expose this tool" });
+  await exposeSwitch.waitFor();
+  offer({ a: "Fourth a.", b: "First b.", c: "Second c." });
+  await refused(async () => {
+    await exposeSwitch.click();
+    await see("shop_a is new or has changed since it was shown");
+  });
+  assert.deepEqual(held(), ["a"]);
 }
 
 export async function activity({ page, toolwell, open, see, fill, choose, press, inspect }) {

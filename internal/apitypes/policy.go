@@ -51,6 +51,13 @@ type Refs struct {
 	Refs []string `json:"refs"`
 }
 
+// Switching names the tools and rules to block or unblock. Either takes a tool off the review list.
+type Switching struct {
+	Refs []string `json:"refs"`
+	// Digests, if given, are those that the user was shown. Nothing changes unless every held tool has one of them.
+	Digests []string `json:"digests,omitzero"`
+}
+
 // ShownTotal confirms a change to every tool that matches a filter.
 type ShownTotal struct {
 	// Total is the number of matching tools that the user was shown. If another number match now, nothing changes.

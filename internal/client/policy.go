@@ -18,7 +18,7 @@ func (c *Client) Block(ctx context.Context, refs []string, blocked bool) ([]apit
 	if blocked {
 		path = "/policy/block"
 	}
-	return request[[]apitypes.Effect](ctx, c, c.starting, http.MethodPost, path, apitypes.Refs{Refs: refs})
+	return request[[]apitypes.Effect](ctx, c, c.starting, http.MethodPost, path, apitypes.Switching{Refs: refs})
 }
 
 // HeldTools returns the tools of an integration that are held for review.

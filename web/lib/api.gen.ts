@@ -70,7 +70,7 @@ export interface Auth {
   scheme?: "bearer" | "api_key" | "basic" | "oauth2";
   /** `token` is the token, the key, "user:password", or the `oauth` client's secret. */
   token?: string;
-  /** `header` or `query` names the place of an API key. */
+  /** `header` or `query` names the header or query parameter that carries an API key. */
   header?: string;
   query?: string;
   oauth?: OAuth;
@@ -273,17 +273,17 @@ export interface Endpoint {
   url?: string;
   /** `file` is the absolute path of an OpenAPI spec, or of the schema of a GraphQL endpoint. */
   file?: string;
-  /** `upload`, if set, is the content of that file, which is then not read. */
+  /** `upload`, if set, is the content of `file`, which is then not read from disk. */
   upload?: string;
   /** `baseUrl` replaces all the servers that an OpenAPI spec names. */
   baseUrl?: string;
-  /** `origins` are those of an OpenAPI spec that the user has accepted. Its calls go to no others. */
+  /** `origins` are the OpenAPI spec's origins that the user has accepted. Calls go nowhere else. */
   origins?: string[];
   headers?: Record<string, string>;
   auth?: Auth;
   /** `sse` skips the attempt at Streamable HTTP. */
   sse?: boolean;
-  /** `protocol` pins the MCP revision, for a server that takes badly to being probed. */
+  /** `protocol` pins the MCP revision, for a server that does not tolerate version probing. */
   protocol?: string;
 }
 
@@ -385,19 +385,19 @@ export interface IntegrationDefinition {
   type: "" | "stdio" | "mcp" | "openapi" | "graphql";
   description?: string;
   tags?: string[];
-  /** `featured` names its principal tools. It is a hint for listings, not a filter. */
+  /** `featured` names the integration's main tools. It is a hint for listings, not a filter. */
   featured?: string[];
   enabled: boolean;
   /** `priority` orders integrations wherever they are named; lower comes first. */
   priority: number;
-  /** `excludeTools` holds patterns on "<integration>__<tool>": * is any run, and case is ignored. */
+  /** `excludeTools` holds patterns on "<integration>__<tool>": * matches any characters, and case is ignored. */
   excludeTools?: string[];
-  /** `allowedTools`, unless empty, holds shell patterns for the only tools that it offers. */
+  /** `allowedTools`, unless empty, holds shell patterns for the only tools that the integration offers. */
   allowedTools?: string[];
   /** `allowedResources` does the same for the URIs of resources, unless it is nil. An empty list allows none. */
   allowedResources?: string[];
   omitInstructions?: boolean;
-  /** `cacheTtl`, if set, is how long its catalog serves a prompt, and has that refreshed hourly. */
+  /** `cacheTtl`, if set, is how long a prompt may use the cached catalog. It also turns on an hourly refresh. */
   cacheTtl?: string;
   /** `readOnly` hides the tools that are not declared as reads. */
   readOnly?: boolean;
@@ -421,19 +421,19 @@ export interface IntegrationDefinitionInput {
   type?: "" | "stdio" | "mcp" | "openapi" | "graphql";
   description?: string;
   tags?: string[];
-  /** `featured` names its principal tools. It is a hint for listings, not a filter. */
+  /** `featured` names the integration's main tools. It is a hint for listings, not a filter. */
   featured?: string[];
   enabled?: boolean;
   /** `priority` orders integrations wherever they are named; lower comes first. */
   priority?: number;
-  /** `excludeTools` holds patterns on "<integration>__<tool>": * is any run, and case is ignored. */
+  /** `excludeTools` holds patterns on "<integration>__<tool>": * matches any characters, and case is ignored. */
   excludeTools?: string[];
-  /** `allowedTools`, unless empty, holds shell patterns for the only tools that it offers. */
+  /** `allowedTools`, unless empty, holds shell patterns for the only tools that the integration offers. */
   allowedTools?: string[];
   /** `allowedResources` does the same for the URIs of resources, unless it is nil. An empty list allows none. */
   allowedResources?: string[];
   omitInstructions?: boolean;
-  /** `cacheTtl`, if set, is how long its catalog serves a prompt, and has that refreshed hourly. */
+  /** `cacheTtl`, if set, is how long a prompt may use the cached catalog. It also turns on an hourly refresh. */
   cacheTtl?: string;
   /** `readOnly` hides the tools that are not declared as reads. */
   readOnly?: boolean;
@@ -564,7 +564,7 @@ export interface NewToken {
   token: string;
 }
 
-/** OAuth is what the user said of an OAuth client. What is left out is discovered. */
+/** OAuth is the user's configuration of an OAuth client. Empty fields are discovered. */
 export interface OAuth {
   issuer?: string;
   authorizeUrl?: string;
@@ -799,6 +799,13 @@ export interface Suggestion {
   notes: string[];
 }
 
+/** Switching names the tools and rules to block or unblock. Either takes a tool off the review list. */
+export interface Switching {
+  refs: string[];
+  /** `digests`, if given, are those that the user was shown. Nothing changes unless every held tool has one of them. */
+  digests?: string[];
+}
+
 /** Token holds a bearer token of a personal install. */
 export interface Token {
   token: string;
@@ -836,6 +843,8 @@ export interface ToolDetail {
   enabled: boolean;
   /** `blockedBy` says in brief what hides the tool. It is null if nothing does. */
   blockedBy: string | null;
+  /** `digest` is set while the tool waits for review, and names its definition. */
+  digest?: string;
   /** `reason` says why the tool is hidden. */
   reason?: string;
   signature: string;
@@ -868,6 +877,8 @@ export interface ToolStatus {
   enabled: boolean;
   /** `blockedBy` says in brief what hides the tool. It is null if nothing does. */
   blockedBy: string | null;
+  /** `digest` is set while the tool waits for review, and names its definition. */
+  digest?: string;
 }
 
 /** UsageGroup is the usage of one integration, tool, caller or LLMClient. */
@@ -1110,7 +1121,7 @@ export interface Routes {
   };
   /** Hide tools from agents, by path or by a rule. */
   "POST /policy/block": {
-    input: { body: Refs };
+    input: { body: Switching };
     reply: Effect[];
   };
   /** Hide every tool that matches a filter. */
@@ -1125,7 +1136,7 @@ export interface Routes {
   };
   /** Expose hidden tools, or remove rules. */
   "POST /policy/unblock": {
-    input: { body: Refs };
+    input: { body: Switching };
     reply: Effect[];
   };
   /** Expose every tool that matches a filter. */

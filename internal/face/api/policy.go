@@ -92,13 +92,13 @@ func (a *API) rules(_ exchange, p rulesParams, _ none) ([]apitypes.Effect, error
 	return a.Admin.Policy.Effects(p.Rules)
 }
 
-func block(blocked bool) func(*API, exchange, none, apitypes.Refs) ([]apitypes.Effect, error) {
-	return func(a *API, x exchange, _ none, named apitypes.Refs) ([]apitypes.Effect, error) {
+func block(blocked bool) func(*API, exchange, none, apitypes.Switching) ([]apitypes.Effect, error) {
+	return func(a *API, x exchange, _ none, named apitypes.Switching) ([]apitypes.Effect, error) {
 		if len(named.Refs) == 0 {
 			return nil, tool.Errorf(tool.Invalid, "refs must name a tool or a rule")
 		}
 		x.subject.detail = strings.Join(named.Refs, " ")
-		return a.Admin.Policy.Block(x.Context(), named.Refs, blocked)
+		return a.Admin.Policy.Block(x.Context(), named, blocked)
 	}
 }
 

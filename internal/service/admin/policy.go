@@ -45,11 +45,11 @@ func (b base) editPolicy(ctx context.Context, edit func(*policyEdit) error) erro
 
 // Block hides tools or, if blocked is false, exposes them, atomically. Each ref is a tool or a rule. A tool
 // that is named directly also leaves the review list.
-func (p *Policy) Block(ctx context.Context, refs []string, blocked bool) ([]apitypes.Effect, error) {
+func (p *Policy) Block(ctx context.Context, named apitypes.Switching, blocked bool) ([]apitypes.Effect, error) {
 	var effects []apitypes.Effect
 	err := p.editPolicy(ctx, func(edits *policyEdit) (err error) {
 		var tools []*catalog.Tool
-		for _, ref := range refs {
+		for _, ref := range named.Refs {
 			if policy.IsRule(ref) && p.snapshot().Tool(ref) == nil {
 				if err := edits.setRule(ref, blocked); err != nil {
 					return err
@@ -59,6 +59,9 @@ func (p *Policy) Block(ctx context.Context, refs []string, blocked bool) ([]apit
 			}
 			t, err := p.findTool(ref)
 			if err != nil {
+				return err
+			}
+			if err := checkShown(t, named.Digests); err != nil {
 				return err
 			}
 			tools, effects = append(tools, t), append(effects, apitypes.Effect{Ref: t.Path})

@@ -56,8 +56,8 @@ func (p *Policy) Approve(ctx context.Context, name string, approval apitypes.App
 			tools = append(tools, t)
 		}
 		for _, t := range tools {
-			if approval.Digests != nil && t.State.Held != "" && !slices.Contains(approval.Digests, digestOf(t)) {
-				return tool.Errorf(tool.Conflict, "%s is new or has changed since it was shown, so nothing was approved; review it again with `toolwell policy %s`", t.Path, name)
+			if err := checkShown(t, approval.Digests); err != nil {
+				return err
 			}
 			edits.editNote(t, (*tool.Note).Release)
 			approved = append(approved, t.Path)
@@ -73,4 +73,12 @@ func (p *Policy) Approve(ctx context.Context, name string, approval apitypes.App
 func digestOf(t *catalog.Tool) string {
 	sum := sha256.Sum256(append([]byte(t.Path+"\x00"), workspace.Reviewed(t.Original)...))
 	return hex.EncodeToString(sum[:16])
+}
+
+// checkShown refuses to release a held tool that the user was not shown as it is now. Nil digests check nothing.
+func checkShown(t *catalog.Tool, digests []string) error {
+	if digests == nil || t.State.Held == "" || slices.Contains(digests, digestOf(t)) {
+		return nil
+	}
+	return tool.Errorf(tool.Conflict, "%s is new or has changed since it was shown, so nothing was approved; review it again with `toolwell policy %s`", t.Path, t.Integration.Name)
 }

@@ -32,6 +32,9 @@ func statusOfTool(caller *tool.Caller, t *catalog.Tool) apitypes.ToolStatus {
 	if !verdict.Exposed {
 		row.BlockedBy = &verdict.BlockedBy
 	}
+	if t.State.Held != "" {
+		row.Digest = digestOf(t)
+	}
 	return row
 }
 
@@ -97,7 +100,7 @@ func (p *Policy) BlockMatching(ctx context.Context, caller *tool.Caller, filter 
 	for i, t := range tools {
 		paths[i] = t.Path
 	}
-	effects, err := p.Block(ctx, paths, blocked)
+	effects, err := p.Block(ctx, apitypes.Switching{Refs: paths}, blocked)
 	for _, effect := range effects {
 		sum.Matches, sum.Exposed = sum.Matches+effect.Matches, sum.Exposed+effect.Exposed
 	}

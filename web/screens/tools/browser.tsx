@@ -155,7 +155,7 @@ const Row = ({ tool, open }: { tool: ToolStatus; open: boolean }) => (
     ) : (
       tool.access !== "unknown" && <Badge>{tool.access}</Badge>
     )}
-    <Switch label={`Expose ${tool.path}`} on={tool.enabled} onSwitch={(on) => expose(tool.path, on)} />
+    <Switch label={`Expose ${tool.path}`} on={tool.enabled} onSwitch={(on) => expose(tool, on)} />
   </li>
 );
 

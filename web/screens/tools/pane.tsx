@@ -45,7 +45,7 @@ export function Pane({ path }: { path: string }) {
             </div>
             <div class="row">
               <span class="hint">{tool.enabled ? "Exposed" : "Hidden"}</span>
-              <Switch label="Expose this tool" on={tool.enabled} onSwitch={(on) => expose(tool.path, on)} />
+              <Switch label="Expose this tool" on={tool.enabled} onSwitch={(on) => expose(tool, on)} />
             </div>
           </div>
           {tool.reason && (

@@ -48,7 +48,7 @@ function Queue({ of }: { of: Integration }) {
               <Badge tone="warn">{tool.held}</Badge>
             </div>
             <div class="row">
-              <button type="button" class="small" onClick={() => attempt(() => expose(tool.path, false))}>
+              <button type="button" class="small" onClick={() => attempt(() => expose(tool, false))}>
                 Keep hidden
               </button>
               <button type="button" class="small primary" onClick={() => approve([tool])}>

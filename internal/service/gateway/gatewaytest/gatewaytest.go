@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/service/admin"
 	"github.com/toolwell/toolwell/internal/service/gateway"
 	"github.com/toolwell/toolwell/internal/state/audit"
@@ -74,7 +75,7 @@ func (r *Rig) Must(err error) {
 // Block switches a tool off.
 func (r *Rig) Block(path string) {
 	r.t.Helper()
-	_, err := r.Admin.Policy.Block(r.t.Context(), []string{path}, true)
+	_, err := r.Admin.Policy.Block(r.t.Context(), apitypes.Switching{Refs: []string{path}}, true)
 	r.Must(err)
 }
 
