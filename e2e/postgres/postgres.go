@@ -1,6 +1,6 @@
 //go:build unix
 
-// Package postgres runs the system's PostgreSQL on loopback, in a scratch folder, for tests and benchmarks.
+// Package postgres runs the system's PostgreSQL and PgBouncer on loopback, in a scratch folder, for tests and benchmarks.
 package postgres
 
 import (
@@ -46,10 +46,11 @@ func New() (s *Server, err error) {
 	if os.Geteuid() == 0 {
 		err = os.Chown(s.dir, nobody, nobody)
 	}
-	free, unbound := net.Listen("tcp", "127.0.0.1:0")
-	if err = errors.Join(err, unbound); err == nil {
-		s.port = free.Addr().(*net.TCPAddr).Port
-		err = errors.Join(s.run("initdb", "--username=toolwell", "--auth=trust", "--no-sync", "--encoding=UTF8", "--locale=C"), free.Close())
+	if err == nil {
+		err = s.run("initdb", "--username=toolwell", "--auth=trust", "--no-sync", "--encoding=UTF8", "--locale=C")
+	}
+	if err == nil {
+		s.port, err = freePort()
 	}
 	if err == nil {
 		err = s.Start()
@@ -60,11 +61,26 @@ func New() (s *Server, err error) {
 	return s, err
 }
 
-func (s *Server) run(program string, args ...string) error {
-	command := exec.Command(filepath.Join(s.bin, program), append([]string{"-D", filepath.Join(s.dir, "data")}, args...)...)
-	if command.Dir = s.dir; os.Geteuid() == 0 {
+func freePort() (int, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return 0, err
+	}
+	return listener.Addr().(*net.TCPAddr).Port, listener.Close()
+}
+
+// command runs a program in the server's folder, and not as root.
+func (s *Server) command(program string, args ...string) *exec.Cmd {
+	command := exec.Command(program, args...)
+	command.Dir = s.dir
+	if os.Geteuid() == 0 {
 		command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}
+	return command
+}
+
+func (s *Server) run(program string, args ...string) error {
+	command := s.command(filepath.Join(s.bin, program), append([]string{"-D", filepath.Join(s.dir, "data")}, args...)...)
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w: %s", program, err, output)
 	}
@@ -72,8 +88,10 @@ func (s *Server) run(program string, args ...string) error {
 }
 
 // URL is that of its database.
-func (s *Server) URL() string {
-	return fmt.Sprintf("postgres://toolwell@127.0.0.1:%d/postgres?sslmode=disable", s.port)
+func (s *Server) URL() string { return urlAt(s.port) }
+
+func urlAt(port int) string {
+	return fmt.Sprintf("postgres://toolwell@127.0.0.1:%d/postgres?sslmode=disable", port)
 }
 
 // Start starts it again.

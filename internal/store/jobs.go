@@ -53,7 +53,7 @@ func (s *Store) RunJobs(ctx context.Context, jobs Jobs) (stop func(), err error)
 	// Each newly elected leader enqueues a sweep, which is dropped if this period has already had one.
 	once := &river.InsertOpts{UniqueOpts: river.UniqueOpts{ByPeriod: jobs.Period}, MaxAttempts: 3}
 	client, err := river.NewClient(riverpgxv5.New(s.postgres.pool), &river.Config{
-		Workers: workers, Logger: jobs.Log, JobTimeout: 30 * time.Minute,
+		Workers: workers, Logger: jobs.Log, JobTimeout: 30 * time.Minute, PollOnly: s.postgres.behindPooler,
 		Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 4}},
 		PeriodicJobs: []*river.PeriodicJob{river.NewPeriodicJob(river.PeriodicInterval(jobs.Period),
 			func() (river.JobArgs, *river.InsertOpts) { return sweep{}, once }, &river.PeriodicJobOpts{RunOnStart: true})},

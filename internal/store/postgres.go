@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"strings"
@@ -14,24 +15,19 @@ import (
 	"github.com/pressly/goose/v3"
 )
 
-const (
-	connectTimeout = 5 * time.Second
-	channel        = "toolwell"
-	// listenerPing is how often an idle listener checks its connection, and listenerRetry how often a
-	// disconnected listener tries to reconnect.
-	listenerPing  = 2 * time.Second
-	listenerRetry = 200 * time.Millisecond
-)
+const connectTimeout = 5 * time.Second
 
 // postgres holds the connection pools of a store that replicas share, for locks, notifications and jobs.
 type postgres struct {
 	pool *pgxpool.Pool
 	// locks is a separate pool, since the holder of a lock needs another connection to do its work.
 	locks *pgxpool.Pool
+	// behindPooler is set if each transaction may run in another session, so that nothing can be left in a session.
+	behindPooler bool
 }
 
-// OpenPostgres connects to PostgreSQL, and brings its schema up to date. Several replicas may call it at the
-// same time.
+// OpenPostgres connects to PostgreSQL, directly or through a pooler, and brings its schema up to date. Several
+// replicas may call it at the same time.
 func OpenPostgres(ctx context.Context, address string) (*Store, error) {
 	config, err := pgxpool.ParseConfig(address)
 	if err != nil {
@@ -41,124 +37,56 @@ func OpenPostgres(ctx context.Context, address string) (*Store, error) {
 	if !strings.Contains(address, "pool_max_conns") {
 		config.MaxConns = 12
 	}
+	s, err := openPostgres(ctx, config)
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the database %s: %w", config.ConnConfig.Database, err)
+	}
+	return s, nil
+}
+
+func openPostgres(ctx context.Context, config *pgxpool.Config) (*Store, error) {
+	behindPooler, err := detectPooler(ctx, config.ConnConfig)
+	if err != nil {
+		return nil, err
+	}
+	if behindPooler {
+		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // which names no statement
+	}
 	locks := config.Copy()
 	locks.MaxConns = 4
-	p := &postgres{}
+	p := &postgres{behindPooler: behindPooler}
 	if p.pool, err = pgxpool.NewWithConfig(ctx, config); err == nil {
 		p.locks, err = pgxpool.NewWithConfig(ctx, locks)
 	}
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{db: stdlib.OpenDBFromPool(p.pool), postgres: p}
-	unlock, err := p.lock(ctx, "migrations")
-	if err == nil {
-		if err = migrate(ctx, goose.DialectPostgres, s.db); err == nil {
-			err = p.migrateJobs(ctx)
-		}
-		unlock()
+	connector := stdlib.GetPoolConnector(p.pool)
+	if behindPooler {
+		connector = unpreparedConnector{connector}
 	}
-	if err != nil {
+	s := &Store{db: sql.OpenDB(connector), postgres: p}
+	s.db.SetMaxIdleConns(0) // idle connections belong in pgx's pool, where jobs can use them too
+	if err := p.migrate(ctx, s.db); err != nil {
 		s.Close()
-		return nil, fmt.Errorf("cannot open the database %s: %w", config.ConnConfig.Database, err)
+		return nil, err
 	}
 	return s, nil
+}
+
+func (p *postgres) migrate(ctx context.Context, db *sql.DB) error {
+	unlock, err := p.lock(ctx, "migrations")
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if err := migrate(ctx, goose.DialectPostgres, db); err != nil {
+		return err
+	}
+	return p.migrateJobs(ctx)
 }
 
 func (p *postgres) close() {
 	p.locks.Close()
 	p.pool.Close()
-}
-
-// lock holds an advisory lock, which ends with its connection if the replica dies.
-func (p *postgres) lock(ctx context.Context, name string) (unlock func(), err error) {
-	conn, err := p.locks.Acquire(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := conn.Exec(ctx, `SELECT pg_advisory_lock(hashtextextended($1, 0))`, "toolwell/"+name); err != nil {
-		conn.Release()
-		return nil, err
-	}
-	return func() {
-		ctx, cancel := context.WithTimeout(context.Background(), connectTimeout)
-		defer cancel()
-		if _, err := conn.Exec(ctx, `SELECT pg_advisory_unlock_all()`); err != nil {
-			_ = conn.Conn().Close(ctx)
-		}
-		conn.Release()
-	}, nil
-}
-
-// Lock takes a named lock in this workspace, which excludes other replicas. On SQLite it does nothing.
-func (w *Workspace) Lock(ctx context.Context, name string) (unlock func(), err error) {
-	if w.store.postgres == nil {
-		return func() {}, nil
-	}
-	return w.store.postgres.lock(ctx, w.Name+"/"+name)
-}
-
-// Announce tells every replica that something in this workspace has changed: what subject names or, if
-// subject is empty, the configuration.
-func (w *Workspace) Announce(ctx context.Context, subject string) (err error) {
-	if w.store.postgres != nil {
-		_, err = w.db.ExecContext(ctx, `SELECT pg_notify($1, $2)`, channel, w.Name+" "+subject)
-	}
-	return err
-}
-
-// Listener is told what replicas announce. Its functions are called one at a time.
-type Listener struct {
-	Announced func(workspace, subject string)
-	// Connected is called each time listening starts, since announcements may have been missed until then.
-	Connected func()
-	Lost      func(error)
-}
-
-// Listen delivers announcements to l until ctx ends, and reconnects if the connection is lost.
-func (s *Store) Listen(ctx context.Context, l Listener) {
-	for reported := false; ; {
-		connected, err := s.postgres.listen(ctx, l)
-		if ctx.Err() != nil {
-			return
-		}
-		if connected || !reported {
-			l.Lost(err)
-		}
-		reported = true
-		select {
-		case <-ctx.Done():
-		case <-time.After(listenerRetry):
-		}
-	}
-}
-
-func (p *postgres) listen(ctx context.Context, l Listener) (connected bool, err error) {
-	conn, err := pgx.ConnectConfig(ctx, p.pool.Config().ConnConfig)
-	if err != nil {
-		return false, err
-	}
-	defer conn.Close(ctx)
-	if _, err := conn.Exec(ctx, "LISTEN "+channel); err != nil {
-		return false, err
-	}
-	l.Connected()
-	for {
-		waiting, cancel := context.WithTimeout(ctx, listenerPing)
-		notification, err := conn.WaitForNotification(waiting)
-		cancel()
-		if err == nil {
-			workspace, subject, _ := strings.Cut(notification.Payload, " ")
-			l.Announced(workspace, subject)
-			continue
-		}
-		asking, cancel := context.WithTimeout(ctx, listenerPing)
-		pingErr := conn.Ping(asking)
-		cancel()
-		if pingErr != nil {
-			p.pool.Reset() // what ended this connection has probably ended the others
-			p.locks.Reset()
-			return true, errors.Join(err, pingErr)
-		}
-	}
 }

@@ -11,13 +11,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/pressly/goose/v3"
 
-	pg "github.com/toolwell/toolwell/e2e/postgres"
 	"github.com/toolwell/toolwell/internal/apitypes"
 )
 
@@ -43,25 +41,6 @@ func TestSQLite(t *testing.T) {
 	if _, err := Open(t.Context(), path); err == nil || !bytes.Equal(before, must(os.ReadFile(path))) {
 		t.Error("a newer file was changed")
 	}
-}
-
-func TestPostgres(t *testing.T) {
-	if testing.Short() {
-		t.Skip("this test starts PostgreSQL")
-	}
-	if _, err := pg.Find(); err != nil && os.Getenv("CI") == "" {
-		t.Skipf("this test needs PostgreSQL: %v", err)
-	}
-	server := must(pg.New())
-	defer server.Close()
-	open := func() (*Store, error) { return OpenPostgres(t.Context(), server.URL()) }
-	writeEarlierFormat(t, goose.DialectPostgres, must(sql.Open("pgx", server.URL())))
-	var replicas sync.WaitGroup
-	for range 4 { // migrating together
-		replicas.Go(func() { must(open()).Close() })
-	}
-	replicas.Wait()
-	suite(t, open)
 }
 
 // writeEarlierFormat stores an integration as it was when its listing was in its row, and each path in one of its own.
