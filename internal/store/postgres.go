@@ -65,9 +65,9 @@ func openPostgres(ctx context.Context, config *pgxpool.Config) (*Store, error) {
 	if behindPooler {
 		connector = unpreparedConnector{connector}
 	}
-	s := &Store{db: sql.OpenDB(connector), postgres: p}
+	s := &Store{db: database{DB: sql.OpenDB(connector)}, postgres: p}
 	s.db.SetMaxIdleConns(0) // idle connections belong in pgx's pool, where jobs can use them too
-	if err := p.migrate(ctx, s.db); err != nil {
+	if err := p.migrate(ctx, s.db.DB); err != nil {
 		s.Close()
 		return nil, err
 	}

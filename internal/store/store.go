@@ -7,12 +7,8 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
-	"net/url"
-	"os"
-	"path/filepath"
 
 	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // the driver
 )
 
 //go:embed migrations/*.sql
@@ -20,41 +16,24 @@ var migrations embed.FS
 
 // Store is an open database. When a method returns, what it wrote is on disk.
 type Store struct {
-	db *sql.DB
+	db database
 	// postgres is nil on SQLite, which one process owns.
 	postgres *postgres
 }
 
-// Open opens an SQLite file, making it if need be, and brings its schema up to date.
-func Open(ctx context.Context, path string) (*Store, error) {
-	// Create the file as private, since SQLite gives its WAL and other files the same mode.
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	file.Close()
-	address := url.URL{Scheme: "file", Opaque: (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()}
-	s, err := open(ctx, address.String()+"?_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=busy_timeout(10000)&")
-	if err != nil {
-		return nil, fmt.Errorf("cannot open %s: %w", path, err)
-	}
-	return s, nil
+// database guards writes to a file. A write that must not be lost runs in ExecContext or in [Store.transact].
+type database struct {
+	*sql.DB
+	// file is nil on PostgreSQL, and in memory.
+	file *sqliteFile
 }
 
-// OpenMemory returns an empty store that lasts until it is closed.
-func OpenMemory(ctx context.Context) (*Store, error) { return open(ctx, ":memory:?") }
-
-func open(ctx context.Context, address string) (*Store, error) {
-	db, err := sql.Open("sqlite", address+"_pragma=foreign_keys(on)&_pragma=secure_delete(fast)&_pragma=temp_store(memory)&_txlock=immediate")
-	if err != nil {
-		return nil, err
-	}
-	db.SetMaxOpenConns(1) // calls read snapshots, not the database
-	if err := migrate(ctx, goose.DialectSQLite3, db); err != nil {
-		db.Close()
-		return nil, err
-	}
-	return &Store{db: db}, nil
+func (db database) ExecContext(ctx context.Context, query string, args ...any) (result sql.Result, err error) {
+	err = db.file.guard(func() error {
+		result, err = db.DB.ExecContext(ctx, query, args...)
+		return err
+	})
+	return result, err
 }
 
 func migrate(ctx context.Context, dialect goose.Dialect, db *sql.DB) error {
@@ -82,6 +61,9 @@ func (s *Store) Close() error {
 	if s.postgres != nil {
 		defer s.postgres.close()
 	}
+	if s.db.file != nil {
+		return s.db.file.close()
+	}
 	return s.db.Close()
 }
 
@@ -95,15 +77,17 @@ func (s *Store) HasSecrets(ctx context.Context) (has bool, err error) {
 }
 
 func (s *Store) transact(ctx context.Context, write func(*sql.Tx) error) error {
-	tx, err := s.db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback() //nolint:errcheck // After a commit it does nothing.
-	if err := write(tx); err != nil {
-		return err
-	}
-	return tx.Commit()
+	return s.db.file.guard(func() error {
+		tx, err := s.db.BeginTx(ctx, nil)
+		if err != nil {
+			return err
+		}
+		defer tx.Rollback() //nolint:errcheck // After a commit it does nothing.
+		if err := write(tx); err != nil {
+			return err
+		}
+		return tx.Commit()
+	})
 }
 
 // querier is a database, or a transaction in it.
