@@ -14,6 +14,7 @@ import (
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/daemon"
 	"github.com/toolwell/toolwell/internal/service/doctor"
+	"github.com/toolwell/toolwell/internal/system/home"
 	"github.com/toolwell/toolwell/internal/system/logbook"
 	"github.com/toolwell/toolwell/internal/tool"
 	"github.com/toolwell/toolwell/internal/version"
@@ -71,7 +72,12 @@ func (d *checkup) examine(ctx context.Context, configFile string) {
 		return
 	}
 	d.report("", doctor.ExamineKey(d.home, examined.KeyProbe))
-	d.report("Integrations and models", examined.Findings...)
+	findings := examined.Findings
+	if len(findings) > 0 && findings[0].Check == "home" {
+		d.report("", findings[0])
+		findings = findings[1:]
+	}
+	d.report("Integrations and models", findings...)
 }
 
 func (d *checkup) examineServer(ctx context.Context) {
@@ -122,7 +128,11 @@ func (d *checkup) examineDaemon(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, daemonTimeout)
 	defer cancel()
 	status, err := d.daemon.Start(ctx)
+	damage, damaged := errors.AsType[*home.Damage](err)
 	switch {
+	case damaged:
+		d.report("Daemon", f.Fail(damage.Cause, damage.Fix))
+		return false
 	case errors.Is(err, context.DeadlineExceeded):
 		d.report("Daemon", f.Fail("it holds its socket, but does not answer", "end the process `toolwell serve`; the next command starts another"))
 		return false

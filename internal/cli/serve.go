@@ -18,6 +18,7 @@ import (
 
 	"github.com/toolwell/toolwell/internal/client"
 	"github.com/toolwell/toolwell/internal/daemon"
+	"github.com/toolwell/toolwell/internal/system/home"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -79,7 +80,7 @@ func (a *app) serveCommand() *cobra.Command {
 		if err == nil {
 			err = daemon.Serve(command.Context(), a.home, port, time.Duration(period), talk)
 		}
-		if *background && errors.Is(err, daemon.ErrRunning) {
+		if *background && errors.Is(err, home.ErrLocked) {
 			return exitCode(client.ExitLocked)
 		}
 		return err

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -46,13 +45,7 @@ func (c *Client) Init(h home.Home, workspace string, warn func(string)) {
 	c.home, c.base, c.warn = h, "http://toolwell", warn
 	c.header = http.Header{"Content-Type": {"application/json"}, apitypes.HeaderProcess: {apitypes.EncodeProcess(dir, os.Environ())}, apitypes.HeaderWorkspace: {workspace}}
 	c.starting = egress.Local(c.dialOrStart)
-	c.runningOnly = egress.Local(func(ctx context.Context) (net.Conn, error) {
-		conn, err := h.Dial(ctx)
-		if err != nil {
-			return nil, ErrNotRunning
-		}
-		return conn, nil
-	})
+	c.runningOnly = egress.Local(c.dialRunning)
 }
 
 // Workspace returns the workspace that the client asks for. It is empty if the token decides.
@@ -60,6 +53,15 @@ func (c *Client) Workspace() string { return c.header.Get(apitypes.HeaderWorkspa
 
 // send makes a request. A reply that is not a success is an error.
 func (c *Client) send(ctx context.Context, via *http.Client, method, path string, header http.Header, body any) (*http.Response, error) {
+	if c.Server != "" {
+		return c.sendUnwatched(ctx, via, method, path, header, body)
+	}
+	ctx, abandon := context.WithCancelCause(ctx)
+	defer c.watch(ctx, abandon)()
+	return c.sendUnwatched(ctx, via, method, path, header, body)
+}
+
+func (c *Client) sendUnwatched(ctx context.Context, via *http.Client, method, path string, header http.Header, body any) (*http.Response, error) {
 	var encoded []byte
 	if body != nil {
 		encoded = rawjson.Marshal(body)

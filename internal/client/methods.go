@@ -18,7 +18,7 @@ import (
 
 // Status reports on the daemon, without starting it.
 func (c *Client) Status(ctx context.Context) (apitypes.Status, error) {
-	status, err := request[apitypes.Status](ctx, c, c.runningOnly, http.MethodGet, "/status", nil)
+	status, err := c.status(ctx, c.runningOnly, "")
 	if errors.Is(err, ErrNotRunning) {
 		return apitypes.Status{Version: version.Number}, nil
 	}
@@ -27,16 +27,29 @@ func (c *Client) Status(ctx context.Context) (apitypes.Status, error) {
 
 // Start starts the daemon unless it is running, and reports on it.
 func (c *Client) Start(ctx context.Context) (apitypes.Status, error) {
-	return request[apitypes.Status](ctx, c, c.starting, http.MethodGet, "/status", nil)
+	return c.status(ctx, c.starting, "")
 }
 
 // Up is [Client.Start], and also has the daemon remember this process's variables for agents that have none.
 func (c *Client) Up(ctx context.Context) (apitypes.Status, error) {
-	return request[apitypes.Status](ctx, c, c.starting, http.MethodGet, "/status?remember-variables", nil)
+	return c.status(ctx, c.starting, "?remember-variables")
+}
+
+func (c *Client) status(ctx context.Context, via *http.Client, query string) (apitypes.Status, error) {
+	if err := c.probe(ctx, shortSilence); err != nil {
+		return apitypes.Status{}, err
+	}
+	return request[apitypes.Status](ctx, c, via, http.MethodGet, "/status"+query, nil)
 }
 
 // Stop returns when the daemon has ended, and says whether it was running.
 func (c *Client) Stop(ctx context.Context) (wasRunning bool, err error) {
+	// A request sent to a frozen daemon would stop it when it resumes, long after this has failed.
+	if err := c.probe(ctx, shortSilence); err != nil {
+		return false, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, stopTimeout)
+	defer cancel()
 	response, err := c.send(ctx, c.runningOnly, http.MethodPost, apitypes.Prefix+"/stop", nil, nil)
 	if errors.Is(err, ErrNotRunning) {
 		return false, nil
@@ -45,6 +58,9 @@ func (c *Client) Stop(ctx context.Context) (wasRunning bool, err error) {
 	}
 	defer response.Body.Close()
 	_, _ = io.Copy(io.Discard, response.Body) // the connection closes when the process ends, with or without an error
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return true, c.frozen(stopTimeout)
+	}
 	return true, ctx.Err()
 }
 

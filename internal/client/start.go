@@ -19,11 +19,32 @@ const ExitLocked = 3
 
 const (
 	startTimeout = 30 * time.Second
+	stopTimeout  = time.Minute
 	dialEvery    = 5 * time.Millisecond
 	// respawnAfter is the wait before another start, when a daemon holds the lock but does not answer. That daemon
 	// is either starting, and will answer, or stopping, and must be replaced.
 	respawnAfter = 250 * time.Millisecond
 )
+
+// dialRunning waits for the socket of a daemon that holds the home, since a daemon opens a lost socket again.
+func (c *Client) dialRunning(ctx context.Context) (net.Conn, error) {
+	deadline := time.After(startTimeout)
+	for {
+		conn, err := c.home.Dial(ctx)
+		if err == nil {
+			return conn, nil
+		} else if c.home.Daemon() == 0 {
+			return nil, ErrNotRunning
+		}
+		select {
+		case <-time.After(dialEvery):
+		case <-deadline:
+			return nil, c.frozen(startTimeout)
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
 
 func (c *Client) dialOrStart(ctx context.Context) (net.Conn, error) {
 	deadline := time.After(startTimeout)

@@ -8,11 +8,8 @@ import (
 	"log"
 	"math/rand/v2"
 	"net"
-	"net/http"
 	"strconv"
 	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/toolwell/toolwell/internal/face/api"
 	"github.com/toolwell/toolwell/internal/service/admin"
@@ -29,21 +26,16 @@ import (
 // DefaultPort is the port on loopback unless TOOLWELL_PORT names another.
 const DefaultPort = 7437
 
-// ErrRunning says that another daemon owns the home.
-var ErrRunning = errors.New("a daemon is already running for this home; `toolwell stop` ends it")
-
 // Serve is the daemon. It runs until ctx ends or it is asked to stop, and echoes its log to stderr.
 func Serve(ctx context.Context, h home.Home, port int, refreshEvery time.Duration, stderr io.Writer) error {
 	if err := h.Make(); err != nil {
 		return err
 	}
-	lock := flock.New(h.Lock())
-	if locked, err := lock.TryLock(); err != nil {
-		return fmt.Errorf("cannot lock the home: %w", err)
-	} else if !locked {
-		return ErrRunning
+	keeper, err := newKeeper(h)
+	if err != nil {
+		return err
 	}
-	defer lock.Close()
+	defer keeper.releaseLock()
 	tuning.PaceCollector()
 
 	db, err := store.Open(ctx, h.Database())
@@ -59,6 +51,7 @@ func Serve(ctx context.Context, h home.Home, port int, refreshEvery time.Duratio
 	if err != nil {
 		return err
 	}
+	db.Require(keyIsKept(h, key))
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	logs := logbook.New(h.Logs())
@@ -67,7 +60,7 @@ func Serve(ctx context.Context, h home.Home, port int, refreshEvery time.Duratio
 		return err
 	}
 	defer s.close()
-	s.Logs = logs
+	s.Logs, s.Doctor.TryWrite = logs, db.TryWrite
 	find := func(_ context.Context, name string) (*api.API, error) {
 		if name != tool.DefaultWorkspace {
 			return nil, tool.Errorf(tool.NotFound, "a personal install has only the workspace %s", tool.DefaultWorkspace)
@@ -82,11 +75,10 @@ func Serve(ctx context.Context, h home.Home, port int, refreshEvery time.Duratio
 	}}
 	go refreshPeriodically(ctx, s.Admin.Integrations, refreshEvery)
 
-	socket, err := h.Listen()
-	if err != nil {
-		return fmt.Errorf("cannot open the socket: %w", err)
+	if err := keeper.openSocket(); err != nil {
+		return err
 	}
-	defer h.RemoveSocket()
+	defer keeper.removeSocket()
 	logger := log.New(io.MultiWriter(logs.Writer(logbook.Daemon), stderr), "", 0)
 	tcp, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
 	if err != nil {
@@ -97,13 +89,17 @@ func Serve(ctx context.Context, h home.Home, port int, refreshEvery time.Duratio
 		host.Port = tcp.Addr().(*net.TCPAddr).Port
 		host.URL = "http://" + tcp.Addr().String()
 		logger.Printf("Toolwell %s started on http://%s", version.Number, tcp.Addr())
-		defer serveHTTP(ctx, tcp, host.Handler(false), logger)()
+		web := newServer(ctx, host.Handler(false), logger)
+		web.start(tcp)
+		defer web.stop()
 	}
-	defer serveHTTP(ctx, socket, host.Handler(true), logger)()
+	local := newServer(ctx, host.Handler(true), logger)
+	defer local.stop()
 
-	<-ctx.Done()
+	err = keeper.serve(ctx, local, db, logger)
+	stop()
 	logger.Print("stopping")
-	return nil
+	return err
 }
 
 func directoryOf(a *api.API, err error) (*identity.Directory, error) {
@@ -111,19 +107,6 @@ func directoryOf(a *api.API, err error) (*identity.Directory, error) {
 		return nil, err
 	}
 	return a.Identity, nil
-}
-
-// serveHTTP serves until the function that it returns is called. Requests end with ctx.
-func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler, logger *log.Logger) (shutDown func()) {
-	server := newServer(ctx, handler, logger)
-	go func() { _ = server.Serve(listener) }() // it ends only by being shut down
-	return func() {
-		grace, cancel := context.WithTimeout(context.Background(), time.Second)
-		defer cancel()
-		if server.Shutdown(grace) != nil {
-			server.Close()
-		}
-	}
 }
 
 // refreshPeriodically adds jitter to each wait, so that installs that started together do not all contact an

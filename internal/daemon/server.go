@@ -30,6 +30,18 @@ func newServer(ctx context.Context, handler http.Handler, logger *log.Logger) *s
 	return s
 }
 
+// start serves a listener until the listener or the server is closed.
+func (s *server) start(listener net.Listener) { go func() { _ = s.Serve(listener) }() }
+
+// stop gives the requests in flight a second to end.
+func (s *server) stop() {
+	grace, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	if s.Shutdown(grace) != nil {
+		s.Close()
+	}
+}
+
 // drain stops accepting requests, and reports whether the requests in flight ended in time.
 func (s *server) drain(limit time.Duration) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), limit)

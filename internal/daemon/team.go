@@ -92,7 +92,7 @@ func ServeTeam(ctx context.Context, h home.Home, t Team, stderr io.Writer) error
 
 	server := newServer(life, host.Handler(false), slog.NewLogLogger(log.Handler(), slog.LevelWarn))
 	server.MaxHeaderBytes = 64 << 10
-	go func() { _ = server.Serve(listener) }() // it ends only by being shut down
+	server.start(listener)
 	log.Info("started", "version", version.Number, "listen", listener.Addr().String(), "url", host.URL)
 	<-ctx.Done()
 	log.Info("draining", "limit", t.Drain.String())

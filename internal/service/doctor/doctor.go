@@ -22,6 +22,8 @@ type Doctor struct {
 	Pool *pool.Pool
 	// KeyProbe is for [ExamineKey], which the user's own process runs.
 	KeyProbe apitypes.KeyProbe
+	// TryWrite reports why the home's database takes no write. It is nil for any other database.
+	TryWrite func(context.Context) error
 }
 
 // Examine contacts each integration and model, and calls no tool. configFile is set if the integrations come
@@ -45,7 +47,7 @@ func (d Doctor) Examine(ctx context.Context, caller *tool.Caller, configFile str
 		})
 	}
 	_ = group.Wait() // failures are findings
-	return slices.Concat(found...)
+	return append(d.examineDatabase(ctx), slices.Concat(found...)...)
 }
 
 func crashed(check, subject string, err error) []apitypes.Finding {

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -40,4 +41,20 @@ func ExamineHome(h home.Home) []apitypes.Finding {
 		found = append(found, f.Fine("it is writable, and closed to other users"))
 	}
 	return found
+}
+
+// examineDatabase reports what only the daemon can know: whether the database that it has open still takes writes.
+func (d Doctor) examineDatabase(ctx context.Context) []apitypes.Finding {
+	if d.TryWrite == nil {
+		return nil
+	}
+	err := d.TryWrite(ctx)
+	if err == nil {
+		return nil
+	}
+	damage, explained := errors.AsType[*home.Damage](err)
+	if !explained {
+		damage = &home.Damage{Cause: "a write failed: " + err.Error(), Fix: "toolwell daemon restart"}
+	}
+	return []apitypes.Finding{apitypes.Finding{Check: "home", Subject: "database"}.Fail("nothing can be stored, since "+damage.Cause, damage.Fix)}
 }

@@ -2,9 +2,7 @@
 package home
 
 import (
-	"context"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 )
@@ -46,9 +44,6 @@ func (h Home) Database() string { return h.path("toolwell.db") }
 // Key is the file that holds the encryption key.
 func (h Home) Key() string { return h.path("key") }
 
-// Lock is the file that the daemon holds locked.
-func (h Home) Lock() string { return h.path("daemon.lock") }
-
 // Logs is the folder of logs.
 func (h Home) Logs() string { return h.path("logs") }
 
@@ -57,54 +52,6 @@ func (h Home) Journals() string { return h.path("journal") }
 
 // Cache is a folder whose files are safe to delete.
 func (h Home) Cache(name string) string { return h.path("cache", name) }
-
-const socketName = "daemon.sock"
-
-// Listen opens the daemon's socket. The caller must hold the lock, since any old socket is removed.
-func (h Home) Listen() (listener net.Listener, err error) {
-	h.RemoveSocket()
-	err = h.withSocketPath(func(path string) error {
-		unix, err := net.ListenUnix("unix", &net.UnixAddr{Name: path, Net: "unix"})
-		if err != nil {
-			return err
-		}
-		unix.SetUnlinkOnClose(false)
-		listener = unix
-		return os.Chmod(path, 0o600)
-	})
-	return listener, err
-}
-
-// RemoveSocket removes the socket's file, if there is one.
-func (h Home) RemoveSocket() { _ = os.Remove(h.path(socketName)) }
-
-// Dial connects to the daemon's socket.
-func (h Home) Dial(ctx context.Context) (conn net.Conn, err error) {
-	err = h.withSocketPath(func(path string) error {
-		conn, err = new(net.Dialer).DialContext(ctx, "unix", path)
-		return err
-	})
-	return conn, err
-}
-
-// withSocketPath calls use with a path to the socket. A socket's address is limited to about 100 bytes,
-// so a longer path goes through a temporary symlink.
-func (h Home) withSocketPath(use func(path string) error) error {
-	const maxAddress = 100
-	if path := h.path(socketName); len(path) <= maxAddress {
-		return use(path)
-	}
-	dir, err := os.MkdirTemp("", "toolwell")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	link := filepath.Join(dir, "h")
-	if err := os.Symlink(string(h), link); err != nil {
-		return err
-	}
-	return use(filepath.Join(link, socketName))
-}
 
 // WriteFile replaces a file atomically, so that a crash leaves the old content or the new, never a part.
 func WriteFile(path string, data []byte) error {
