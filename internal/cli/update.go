@@ -15,6 +15,7 @@ import (
 	"golang.org/x/mod/semver"
 
 	"github.com/toolwell/toolwell/internal/cli/update"
+	"github.com/toolwell/toolwell/internal/client"
 	"github.com/toolwell/toolwell/internal/version"
 )
 
@@ -53,27 +54,33 @@ func (a *app) install(ctx context.Context, release update.Release) error {
 	if err == nil {
 		path, err = filepath.EvalSymlinks(path)
 	}
-	status, unknown := a.daemon.Status(ctx)
-	if err = cmp.Or(err, unknown); err != nil {
+	if err != nil {
 		return err
 	}
-	restarted := false
-	restart := func() error {
-		if restarted = status.Running; !restarted {
-			return nil
-		}
-		command := exec.Command(path, "daemon", "restart")
-		command.Env = append(os.Environ(), "TOOLWELL_URL=")
-		if status.Port != nil {
-			command.Env = append(command.Env, portVariable+"="+strconv.Itoa(*status.Port))
-		}
-		if said, err := command.CombinedOutput(); err != nil {
-			return fmt.Errorf("the daemon did not start (%w): %s", err, said)
-		}
-		return nil
+	var local client.Client // this machine's daemon, whatever TOOLWELL_URL says
+	local.Init(a.home, "", func(string) {})
+	status, err := local.Status(ctx)
+	if err != nil {
+		return err
+	} else if !status.Running {
+		return release.Install(ctx, path, nil)
 	}
-	if err = release.Install(ctx, path, restart); err != nil && restarted {
-		return errors.Join(err, restart())
+	stop := func() error {
+		_, err := local.Stop(context.WithoutCancel(ctx)) // a rollback must not be cut short
+		return err
 	}
-	return err
+	return release.Install(ctx, path, &update.Daemon{Home: a.home, Stop: stop, Restart: func() error { return restartWith(path, status.Port) }})
+}
+
+// restartWith has the program at path restart the daemon, on the same port if it had one.
+func restartWith(path string, port *int) error {
+	command := exec.Command(path, "daemon", "restart")
+	command.Env = append(os.Environ(), "TOOLWELL_URL=")
+	if port != nil {
+		command.Env = append(command.Env, portVariable+"="+strconv.Itoa(*port))
+	}
+	if said, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("the daemon did not start (%w): %s", err, said)
+	}
+	return nil
 }

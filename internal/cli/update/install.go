@@ -11,9 +11,9 @@ import (
 	"strings"
 )
 
-// Install replaces the program at path with the release's, and then calls start. If start fails, the old
-// program is put back.
-func (r Release) Install(ctx context.Context, path string, start func() error) error {
+// Install replaces the program at path with the release's. running is nil, or a daemon to restart; if that daemon
+// does not start, the old program is put back.
+func (r Release) Install(ctx context.Context, path string, running *Daemon) error {
 	program, err := r.program(ctx)
 	if err != nil {
 		return err
@@ -30,6 +30,14 @@ func (r Release) Install(ctx context.Context, path string, start func() error) e
 	if output, err := exec.CommandContext(ctx, fresh, "version").Output(); err != nil || strings.TrimSpace(string(output)) != r.Version {
 		return errors.New("the release's program does not run here, or is not of its version")
 	}
+	if running == nil {
+		return replace(path, fresh, old)
+	}
+	return running.upgrade(func() error { return replace(path, fresh, old) }, func() error { return os.Rename(old, path) })
+}
+
+// replace moves fresh to path, and keeps what was there as old.
+func replace(path, fresh, old string) error {
 	backUp := os.Link // so that there is always a program at path
 	if runtime.GOOS == "windows" {
 		backUp = os.Rename // Windows can move a running program, but not replace it
@@ -37,10 +45,7 @@ func (r Release) Install(ctx context.Context, path string, start func() error) e
 	if err := backUp(path, old); err != nil {
 		return err
 	}
-	if err = os.Rename(fresh, path); err == nil {
-		err = start()
-	}
-	if err != nil {
+	if err := os.Rename(fresh, path); err != nil {
 		return errors.Join(err, os.Rename(old, path))
 	}
 	return nil
