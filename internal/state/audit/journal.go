@@ -39,10 +39,11 @@ type journalLine struct {
 type journal struct {
 	path string
 
-	mu   sync.Mutex
-	lock *flock.Flock // nil until the first line
-	file *os.File
-	size int
+	mu     sync.Mutex
+	lock   *flock.Flock // nil until the first line
+	file   *os.File
+	opened os.FileInfo
+	size   int
 	// needed has the last line of each entry that is not stored yet.
 	needed     map[uint64][]byte
 	neededSize int
@@ -80,22 +81,59 @@ func (j *journal) append(line journalLine) error {
 	return nil
 }
 
-func (j *journal) open() (err error) {
+// open makes sure that the next line goes to a file that the next start would find.
+func (j *journal) open() error {
 	if j.closed {
 		return os.ErrClosed
 	}
-	if j.lock == nil {
-		if err := os.MkdirAll(filepath.Dir(j.path), 0o700); err != nil {
-			return err
+	if j.file != nil {
+		if _, lost := home.Unmoved(j.path, j.opened); lost == nil {
+			return nil
 		}
-		lock := flock.New(j.path + lockSuffix)
-		if err := lock.Lock(); err != nil {
-			return err
-		}
-		j.lock = lock
+		j.closeFile()
+		j.lock.Close()
+		j.lock = nil
 	}
-	if j.file == nil {
-		j.file, err = os.OpenFile(j.path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	if j.lock == nil {
+		if err := j.create(); err != nil {
+			return err
+		}
+	}
+	file, err := os.OpenFile(j.path, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	if j.opened, err = file.Stat(); err != nil {
+		return errors.Join(err, file.Close())
+	}
+	j.file = file
+	return nil
+}
+
+// create takes the lock, and puts back the lines of a file that was removed.
+func (j *journal) create() error {
+	if err := os.MkdirAll(filepath.Dir(j.path), 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(j.path + lockSuffix)
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	if len(j.needed) > 0 {
+		if err := j.rewrite(); err != nil {
+			return errors.Join(err, lock.Close())
+		}
+	}
+	j.lock = lock
+	return nil
+}
+
+// rewrite replaces the file with one that has only the lines that are needed.
+func (j *journal) rewrite() error {
+	j.closeFile() // Windows replaces no open file
+	err := home.WriteFile(j.path, slices.Concat(slices.Collect(maps.Values(j.needed))...))
+	if err == nil {
+		j.size = j.neededSize
 	}
 	return err
 }
@@ -120,10 +158,7 @@ func (j *journal) release(ids ...uint64) {
 			j.size = 0
 		}
 	case j.size > 2*j.neededSize+journalSlack:
-		j.closeFile() // Windows replaces no open file
-		if home.WriteFile(j.path, slices.Concat(slices.Collect(maps.Values(j.needed))...)) == nil {
-			j.size = j.neededSize
-		}
+		_ = j.rewrite()
 	}
 }
 

@@ -190,3 +190,15 @@ func TestABusyJournalStaysSmall(t *testing.T) {
 		}
 	})
 }
+
+func TestAJournalThatIsRemovedIsWrittenAgain(t *testing.T) {
+	withInstall(t, func(in install) {
+		p := in.start()
+		in.begin(p, callOf("before", ""))
+		in.must(os.RemoveAll(in.journals))
+		in.begin(p, callOf("after", ""))
+		in.has(in.start()) // the new file is locked too
+		p.kill()
+		in.has(in.start(), "call before error may have run", "call after error may have run")
+	})
+}
