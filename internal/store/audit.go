@@ -58,7 +58,7 @@ func (w *Workspace) Evict(ctx context.Context) error {
 		err = w.evictAudit(ctx, w.db, int(end))
 	}
 	if err == nil {
-		_, err = w.db.ExecContext(ctx, `DELETE FROM outputs WHERE workspace = $1 AND saved_at < $2`, w.Name, time.Now().Add(-MaxOutputAge).UnixMilli())
+		err = w.tidyOutputs(ctx)
 	}
 	return err
 }

@@ -51,7 +51,8 @@ func writeEarlierFormat(t *testing.T, dialect goose.Dialect, db *sql.DB) {
 		INSERT INTO workspaces (name, settings, created_at, revision) VALUES ('earlier', '{}', 1, 1);
 		INSERT INTO integrations (workspace, name, id, owner, definition, endpoint, listing, revision, added_at, modified_at)
 		VALUES ('earlier', 'listed', 1, 'me', 'd', 'e', 'l', 1, 2, 3), ('earlier', 'unlisted', 2, 'me', 'd', 'e', NULL, 1, 2, 3);
-		INSERT INTO paths (workspace, path, integration, tool, revision) VALUES ('earlier', 'listed_t', 'listed', 't', 1)`))
+		INSERT INTO paths (workspace, path, integration, tool, revision) VALUES ('earlier', 'listed_t', 'listed', 't', 1);
+		INSERT INTO outputs (workspace, caller, id, saved_at, size, text) VALUES ('earlier', 'me', 'a', 1, 2, 'aa'), ('earlier', 'me', 'b', 1, 1, 'b')`))
 }
 
 // suite runs the same tests on each engine, and leaves a database that is newer than this code.
@@ -60,12 +61,14 @@ func suite(t *testing.T, open func() (*Store, error)) {
 	earlier := must(s.Workspace(t.Context(), "earlier"))
 	same(t, must(earlier.Integrations(t.Context(), 0)), "[{listed me 1 [100] [101] [108] [] 2 3} {unlisted me 2 [100] [101] [] [] 2 3}]")
 	same(t, must(earlier.Paths(t.Context(), 0)), "[{listed_t listed t}]")
+	same(t, outputTotal(t, earlier), "3")
 	workspace := func(name string) *Workspace {
 		must(s.CreateWorkspace(t.Context(), name))
 		return must(s.Workspace(t.Context(), name))
 	}
 	for name, test := range map[string]func(t *testing.T, ours, theirs *Workspace){
 		"changes": testChanges, "secrets": testSecrets, "outputs": testOutputs, "vectors": testVectors, "audit": testAudit, "quotas": testQuotas,
+		"output-limit": testOutputLimit, "output-total": testOutputTotal,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, workspace(name), workspace(name+"-other")) })
 	}
@@ -133,6 +136,7 @@ func testOutputs(t *testing.T, ours, theirs *Workspace) {
 		t.Error("an expired output is served")
 	}
 	must(ours.db.ExecContext(ctx, `UPDATE outputs SET size = $1 WHERE id = 'large'`, MaxOutputSize-20))
+	must(ours.db.ExecContext(ctx, `UPDATE output_totals SET size = size + $1 WHERE workspace = $2`, MaxOutputSize-20-len("a\x00large"), ours.Name))
 	put("new")
 	for id, kept := range map[string]bool{"pushed out": false, "large": true, "recent": true, "new": true} {
 		if output := must(ours.Output(ctx, "me", id)); (output != nil) != kept || kept && string(output.Text) != "a\x00"+id {
