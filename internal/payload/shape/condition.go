@@ -34,7 +34,7 @@ func splitWhere(where string, list items) (conditions []condition, words string,
 	words = conditionPattern().ReplaceAllStringFunc(where, func(text string) string {
 		parts := conditionPattern().FindStringSubmatch(text)
 		key, operator, operand := parts[1], parts[2], parts[3]
-		if len(conditions)+len(unknownKeys) == maxConditions || strings.Count(key, ".") > maxWantDepth {
+		if strings.Count(key, ".") > maxWantDepth {
 			return text
 		}
 		if !anyHasKey(list, key) {

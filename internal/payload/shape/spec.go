@@ -70,6 +70,9 @@ func Parse(want rawjson.Value, where string, limit int) (*Spec, error) {
 	if len(where) > maxWhereBytes {
 		return nil, fmt.Errorf("where is over %d KiB: give a few words to look for", maxWhereBytes>>10)
 	}
+	if where != "" && len(conditionPattern().FindAllStringIndex(where, maxConditions+1)) > maxConditions {
+		return nil, fmt.Errorf("where has over %d comparisons: give fewer, or join the values of one key, as in state=open|closed", maxConditions)
+	}
 	shape, err := parseWant(want)
 	if err != nil {
 		return nil, err
