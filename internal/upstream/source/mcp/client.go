@@ -56,8 +56,10 @@ func (c *Client) Call(ctx context.Context, request tool.Request) (tool.Result, e
 		c.rootsOnce.Do(func() { c.awaitRoots(ctx) })
 		c.lowerLogLevel(ctx, request)
 	}
+	var spent time.Duration
 	for round := range maxRounds {
-		object, err := c.send(ctx, request, &exchange{agent: &request.Agent, timeout: request.Timeout})
+		x := &exchange{agent: &request.Agent, timeout: request.Timeout, spent: spent}
+		object, err := c.send(ctx, request, x)
 		if err != nil {
 			if failure := tool.AsError(err); failure.NotRun && round > 0 {
 				return tool.Result{}, tool.Errorf(tool.Unavailable, "%v", err) // its earlier rounds have run
@@ -74,6 +76,7 @@ func (c *Client) Call(ctx context.Context, request tool.Request) (tool.Result, e
 		if request.Agent.Repeats {
 			return result, nil
 		}
+		spent = c.conn.timeSpent(x)
 		answers, err := askAll(ctx, &request.Agent, result.Object.Object("inputRequests"))
 		if err != nil {
 			return tool.Result{}, err

@@ -63,7 +63,9 @@ type exchange struct {
 
 	timeout       time.Duration
 	timer         *time.Timer
-	openQuestions int // the timer is stopped while this is above zero
+	started       time.Time     // when the timer last started
+	spent         time.Duration // how much of the timeout was used before then, earlier rounds included
+	openQuestions int           // the timer is stopped while this is above zero
 }
 
 func newConn(events tool.Events, owner *tool.Agent) *conn {
@@ -146,8 +148,9 @@ func (c *conn) register(ctx context.Context, x *exchange) error {
 	x.serial, x.id = c.lastID, strconv.AppendInt(nil, c.lastID, 10)
 	x.reply = make(chan mcpwire.Message, 1)
 	x.ctx, x.cancel = context.WithCancelCause(ctx)
+	x.started = time.Now()
 	if x.timeout > 0 {
-		x.timer = time.AfterFunc(x.timeout, func() {
+		x.timer = time.AfterFunc(x.timeout-x.spent, func() {
 			x.cancel(tool.Errorf(tool.Unavailable,
 				"no answer within %s; the call was cancelled, but may have run. If it needs longer, raise the integration's timeout", x.timeout))
 		})
@@ -157,6 +160,16 @@ func (c *conn) register(ctx context.Context, x *exchange) error {
 	}
 	c.pending[string(x.id)] = x
 	return nil
+}
+
+// timeSpent returns how much of its timeout a request has used.
+func (c *conn) timeSpent(x *exchange) time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if x.openQuestions > 0 {
+		return x.spent
+	}
+	return x.spent + time.Since(x.started)
 }
 
 // take removes and returns the pending request with an id, or nil.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
@@ -173,7 +174,7 @@ func (c *conn) askDuring(ctx context.Context, calls []*exchange, agent *tool.Age
 	return ask(ctx, agent, m.Method, m.Params)
 }
 
-// adjustOpenQuestions stops the timer of each call that has an open question, and restarts it in full after the last.
+// adjustOpenQuestions stops the timer of each call that has an open question, and lets it run on after the last.
 func (c *conn) adjustOpenQuestions(calls []*exchange, change int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -182,9 +183,10 @@ func (c *conn) adjustOpenQuestions(calls []*exchange, change int) {
 		switch {
 		case x.timer == nil || x.ctx.Err() != nil:
 		case x.openQuestions == 0:
-			x.timer.Reset(x.timeout)
-		default:
-			x.timer.Stop()
+			x.started = time.Now()
+			x.timer.Reset(x.timeout - x.spent)
+		case x.timer.Stop():
+			x.spent += time.Since(x.started)
 		}
 	}
 }

@@ -172,3 +172,24 @@ func TestOpenQuestionsAreLimited(t *testing.T) {
 		wantEqual(t, "questions, once those are answered", len(agent.all()), 257)
 	})
 }
+
+func TestQuestionsDoNotRestartTheTimeout(t *testing.T) {
+	simulateEach(t, []dialect{legacyHTTP, legacySSE}, func(t *testing.T, s *server) {
+		call, request := s.startCall(s.connect(), tool.Agent{})
+		for _, id := range []string{"first", "second"} {
+			time.Sleep(callTimeout / 3)
+			request.stream.ask(id, mcpwire.Elicit)
+		}
+		wantError(t, call.wait(), tool.Unavailable, "no answer within 30s")
+		wantEqual(t, "the wait", call.took, callTimeout)
+	})
+	simulate(t, "nor do rounds", modernHTTP, func(t *testing.T, s *server) {
+		agent := newAgent("ada")
+		agent.thinks = time.Hour
+		call, request := s.startCall(s.connect(), agent.Agent)
+		time.Sleep(callTimeout / 3)
+		request.reply(needsInput)
+		wantError(t, call.wait(), tool.Unavailable, "no answer within 30s")
+		wantEqual(t, "the wait", call.took, time.Hour+callTimeout)
+	})
+}
