@@ -36,6 +36,7 @@ type conn struct {
 	events    tool.Events
 	ctx       context.Context
 	cancel    context.CancelCauseFunc
+	refusals  chan struct{} // one for each refusal that is being sent
 
 	mu        sync.Mutex
 	protocol  string
@@ -70,7 +71,7 @@ type exchange struct {
 
 func newConn(events tool.Events, owner *tool.Agent) *conn {
 	c := &conn{
-		events: events, owner: owner,
+		events: events, owner: owner, refusals: make(chan struct{}, maxQuestions),
 		pending: map[string]*exchange{}, questions: map[string]context.CancelFunc{}, watchers: map[*watcher]bool{},
 	}
 	c.ctx, c.cancel = context.WithCancelCause(context.Background())
@@ -249,7 +250,7 @@ func (c *conn) deliver(id rawjson.Value, reply mcpwire.Message) {
 // handleParseError fails the request that an unreadable frame belongs to, and reports whether it found one.
 func (c *conn) handleParseError(failure *mcpwire.ParseError, via *exchange) bool {
 	if failure.ID != nil && failure.Method != "" {
-		go c.sendOneWay(failure.Reply())
+		c.refuse(failure)
 		return true
 	}
 	x := c.find(failure.ID)
@@ -261,6 +262,19 @@ func (c *conn) handleParseError(failure *mcpwire.ParseError, via *exchange) bool
 	}
 	x.cancel(tool.Errorf(tool.Unavailable, "the call ran, but its answer cannot be passed on: %s", failure.Reason))
 	return true
+}
+
+// refuse answers a server's unreadable request, unless the server has left too many such answers untaken.
+func (c *conn) refuse(failure *mcpwire.ParseError) {
+	select {
+	case c.refusals <- struct{}{}:
+		go func() {
+			c.sendOneWay(failure.Reply())
+			<-c.refusals
+		}()
+	default:
+		c.events.Log("dropped a request: the server has too many open")
+	}
 }
 
 var errClosed = tool.Errorf(tool.Unavailable, "the server was stopped before it answered")

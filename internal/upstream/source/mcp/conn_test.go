@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"testing"
 	"time"
 
@@ -122,5 +123,21 @@ func TestLostSSEStreamEndsTheConnection(t *testing.T) {
 		wantError(t, call.wait(), tool.Unavailable, "closed its event stream")
 		wantEqual(t, "NotRun", tool.AsError(call.err).NotRun, false)
 		wantEqual(t, "the first end, which blames nobody", s.ended.all()[0], "<nil>")
+	})
+}
+
+func TestRefusalsThatAServerDoesNotTakeAreBounded(t *testing.T) {
+	simulate(t, "the rest are dropped", legacyHTTP, func(t *testing.T, s *server) {
+		s.faults["response"] = func(m *message) (*http.Response, error) {
+			<-m.request.Context().Done()
+			return nil, m.request.Context().Err()
+		}
+		call, request := s.startCall(s.connect(), tool.Agent{})
+		for range maxQuestions + 1 {
+			request.stream.write(`data: {"jsonrpc":"2.0","id":"q","method":"ping","params":1}` + "\n\n")
+		}
+		request.reply(done)
+		call.wantResult(t, done)
+		wantEqual(t, "refusals", len(s.untaken("response")), maxQuestions)
 	})
 }
