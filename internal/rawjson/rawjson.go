@@ -139,13 +139,10 @@ func Bytes(s string) Value {
 
 // Elements returns the elements of an array, or nil for any other value.
 func Elements(v Value) []Value {
-	if v.Kind() != '[' {
-		return nil
-	}
 	var elements []Value
-	for at := skipSeparators(v, bytes.IndexByte(v, '[')+1); at < len(v) && v[at] != ']'; {
-		end := valueEnd(v, at)
-		elements, at = append(elements, v[at:end:end]), skipSeparators(v, end)
+	cursor := NewCursor(v)
+	for element := cursor.Next(); element != nil; element = cursor.Next() {
+		elements = append(elements, element)
 	}
 	return elements
 }

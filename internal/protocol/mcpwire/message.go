@@ -68,6 +68,9 @@ func (e *ParseError) Error() string { return e.Reason }
 // Reply is the response to the frame.
 func (e *ParseError) Reply() Message { return Fail(e.ID, NewError(e.Code, e.Reason, nil)) }
 
+// MaxInFlight limits the requests of one connection, and so those of one batch.
+const MaxInFlight = 1024
+
 // Parse reads one frame: a message, or a batch of them, as 2025-03-26 allows. It takes ownership
 // of data. The error is always a [*ParseError].
 func Parse(data []byte) (messages []Message, batch bool, err error) {
@@ -85,22 +88,34 @@ func Parse(data []byte) (messages []Message, batch bool, err error) {
 		return nil, false, salvage(CodeParse, "the message is not valid JSON: "+err.Error(), data, data)
 	}
 	flatten(data)
-	elements := []rawjson.Value{data}
-	batch = rawjson.Value(data).Kind() == '['
-	if batch {
-		elements = rawjson.Elements(data)
+	if rawjson.Value(data).Kind() != '[' {
+		return nil, false, &ParseError{Code: CodeInvalidRequest, Reason: "the message is not a JSON object"}
 	}
-	if len(elements) == 0 {
-		return nil, false, &ParseError{Code: CodeInvalidRequest, Reason: "the batch is empty"}
-	}
-	messages = make([]Message, len(elements))
-	for i, element := range elements {
-		messages[i], err = parseOne(rawjson.Members(element))
+	messages, err = parseBatch(data)
+	return messages, err == nil, err
+}
+
+// parseBatch stops at the first message past the limit, so a huge batch costs little more than its bytes.
+func parseBatch(data []byte) (messages []Message, _ error) {
+	requests, cursor := 0, rawjson.NewCursor(data)
+	for element := cursor.Next(); element != nil; element = cursor.Next() {
+		m, err := parseOne(rawjson.Members(element))
 		if err != nil {
-			return nil, false, err
+			return nil, err
+		}
+		messages = append(messages, m)
+		if m.IsRequest() {
+			requests++
+		}
+		if max(requests, len(messages)-requests) > MaxInFlight {
+			reason := fmt.Sprintf("a batch may have %d requests, and as many other messages; this one has more, so none of it ran", MaxInFlight)
+			return nil, &ParseError{Code: CodeInvalidRequest, Reason: reason}
 		}
 	}
-	return messages, batch, nil
+	if messages == nil {
+		return nil, &ParseError{Code: CodeInvalidRequest, Reason: "the batch is empty"}
+	}
+	return messages, nil
 }
 
 func isFlat(data []byte) bool {

@@ -1,0 +1,26 @@
+package rawjson
+
+import "bytes"
+
+// Cursor reads the elements of an array one at a time, for an array too long to collect. The zero Cursor has none.
+type Cursor struct{ rest Value }
+
+// NewCursor starts at the first element of an array. Any other value has no elements.
+func NewCursor(v Value) Cursor {
+	if v.Kind() != '[' {
+		return Cursor{}
+	}
+	return Cursor{v[bytes.IndexByte(v, '[')+1:]}
+}
+
+// Next returns the next element, or nil after the last.
+func (c *Cursor) Next() Value {
+	at := skipSeparators(c.rest, 0)
+	if at >= len(c.rest) || c.rest[at] == ']' {
+		return nil
+	}
+	end := valueEnd(c.rest, at)
+	element := c.rest[at:end:end]
+	c.rest = c.rest[end:]
+	return element
+}
