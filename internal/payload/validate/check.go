@@ -148,12 +148,14 @@ func (s span) check(v *value, count int, noun string) faults {
 	return nil
 }
 
-func (c *checker) checkList(r *rules, v *value) faults {
-	items := v.split()
-	found := r.itemCount.check(v, len(items), "item")
+func (c *checker) checkList(r *rules, v *value) (found faults) {
+	if r.itemCount != anyCount {
+		found = r.itemCount.check(v, v.length(), "item")
+	}
 	seen := map[string]bool{}
-	for i, item := range items {
-		if found.full() || c.steps > maxSteps {
+	for i := 0; !found.full() && c.steps <= maxSteps; i++ {
+		item := v.item(i)
+		if item == nil {
 			break
 		}
 		schema := r.items
@@ -172,7 +174,7 @@ func (c *checker) checkList(r *rules, v *value) faults {
 }
 
 func (c *checker) checkObject(r *rules, v *value) faults {
-	fields := v.split()
+	fields := v.fields()
 	found := r.fieldCount.check(v, len(fields), "field")
 	require := func(names []string, problem string) {
 		for _, name := range names {

@@ -21,15 +21,42 @@ type value struct {
 
 	children       []*value
 	byName         map[string]*value
+	unread         rawjson.Cursor // the items of a list that are not among its children yet
+	cachedLength   int
 	cachedIdentity string
 }
 
-func (v *value) split() []*value {
+// item returns an item of a list, or nil past the last. Items are read as they are asked for, in order, since a
+// check may stop long before the end.
+func (v *value) item(i int) *value {
+	if i < len(v.children) {
+		return v.children[i]
+	}
+	if i == 0 {
+		v.unread = rawjson.NewCursor(v.text)
+	}
+	text := v.unread.Next()
+	if text == nil {
+		return nil
+	}
+	v.children = append(v.children, &value{text: text, parent: v, index: i, depth: v.depth + 1})
+	return v.children[i]
+}
+
+// length counts the items of a list.
+func (v *value) length() int {
+	if v.cachedLength == 0 {
+		for cursor := rawjson.NewCursor(v.text); cursor.Next() != nil; {
+			v.cachedLength++
+		}
+	}
+	return v.cachedLength
+}
+
+// fields returns those of an object.
+func (v *value) fields() []*value {
 	if v.children != nil {
 		return v.children
-	}
-	for i, element := range rawjson.Elements(v.text) {
-		v.children = append(v.children, &value{text: element, parent: v, index: i, depth: v.depth + 1})
 	}
 	members := rawjson.Members(v.text)
 	v.byName = make(map[string]*value, len(members))

@@ -1,0 +1,45 @@
+package validate
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/toolwell/toolwell/internal/rawjson"
+)
+
+func zeros(count int) rawjson.Value { return rawjson.Value("[" + strings.Repeat("0,", count-1) + "0]") }
+
+func TestLongListIsReadOnlyAsFarAsItIsChecked(t *testing.T) {
+	const count = 2 * maxSteps
+	for schema, want := range map[string]string{
+		`{"type":"array"}`:            "",
+		`{"maxItems":400000}`:         "",
+		`{"maxItems":399999}`:         "must have at most 399999 items",
+		`{"items":{"type":"string"}}`: "[0]",
+	} {
+		s, list := Compile(rawjson.Value(schema)), &value{text: zeros(count)}
+		found := (&checker{schema: s}).check(s.root.node, list)
+		if (found == nil) != (want == "") || found != nil && !strings.Contains(found[0].String(), want) {
+			t.Errorf("%s: got %v, want %q", schema, found, want)
+		}
+		if len(list.children) > maxSteps+1 {
+			t.Errorf("%s: %d items are held", schema, len(list.children))
+		}
+	}
+}
+
+func BenchmarkLongList(b *testing.B) {
+	s := Compile(rawjson.Value(`{"items":{"type":"integer"},"minItems":1}`))
+	for _, count := range []int{500_000, 5_000_000} {
+		list := zeros(count)
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				if err := s.Check(list); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
