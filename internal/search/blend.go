@@ -25,9 +25,11 @@ func blend(shards []*Shard, q query, similarity Similarity) []float32 {
 	if tools == 0 || len(q.content)+len(q.stop) == 0 {
 		return scores
 	}
-	ranker, rest := newRanker(shards, q), scores
-	for s, shard := range shards {
-		ranker.score(s, rest)
+	counts := newStatistics(q)
+	counts.add(shards...)
+	ranker, rest := newRanker(counts), scores
+	for _, shard := range shards {
+		ranker.score(shard, rest)
 		rest = rest[len(shard.lengths):]
 	}
 
@@ -43,7 +45,7 @@ func blend(shards []*Shard, q query, similarity Similarity) []float32 {
 	for _, shard := range shards {
 		var cosines [bundleSize]float32
 		for d := range shard.lengths {
-			if shard.meanings != nil && d%bundleSize == 0 {
+			if d%bundleSize == 0 {
 				cosines = queryProbe.cosines(&shard.meanings[d/bundleSize])
 			}
 			cosine, embeddingScore := cosines[d%bundleSize], float32(0)

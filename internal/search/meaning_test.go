@@ -53,15 +53,6 @@ func TestUnrelatedToolsDoNotMatch(t *testing.T) {
 	}
 }
 
-func TestLiteralShardsMatchWordsAlone(t *testing.T) {
-	shards := []*Shard{NewLiteralShard(everydayDocs)}
-	for query, want := range map[string]int{"forecasts": 1, "will it rain": 0, "forcast": 0, "hacker": 0} {
-		if _, total := Search(shards, query, nil, 10); total != want {
-			t.Errorf("%q matches %d, want %d", query, total, want)
-		}
-	}
-}
-
 func TestSecondOpinion(t *testing.T) {
 	shards, unknown := everydayCatalog().shards, float32(math.NaN())
 	prefers := func(doc int, near, far float32) Similarity {

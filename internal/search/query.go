@@ -67,9 +67,6 @@ func commonest(terms []lexicon.Term, shards []*Shard) (_ lexicon.Term, ok bool) 
 	}
 	tools := make([]int, len(terms))
 	for _, shard := range shards {
-		if shard.meanings == nil {
-			continue // Literal shards get no typo correction.
-		}
 		for _, term := range shard.terms {
 			if !sieve[term%lexicon.Term(len(sieve))] {
 				continue

@@ -3,6 +3,8 @@ package search
 import (
 	"math"
 	"slices"
+
+	"github.com/toolwell/toolwell/internal/search/lexicon"
 )
 
 // BM25's parameters. Tool texts are short and rarely repeat a word, so repetition counts for more than usual,
@@ -25,54 +27,66 @@ var fieldWeights = [textFields]float32{
 // turn_off.
 const stopWordShare = 0.01
 
+// statistics count what BM25 needs to know of all the docs, for one query.
+type statistics struct {
+	query
+	terms   []lexicon.Term // the content words, and then the stop words
+	found   []int          // how many docs have each term
+	docs    int
+	lengths [textFields]int
+}
+
+func newStatistics(q query) *statistics {
+	terms := slices.Concat(q.content, q.stop)
+	return &statistics{query: q, terms: terms, found: make([]int, len(terms))}
+}
+
+func (s *statistics) add(shards ...*Shard) {
+	for _, shard := range shards {
+		s.docs += len(shard.lengths)
+		for f, length := range shard.totalLengths {
+			s.lengths[f] += length
+		}
+		for i, term := range s.terms {
+			s.found[i] += shard.lookup(term).docs()
+		}
+	}
+}
+
 // ranker scores tools by the words that they share with one query, with BM25F.
 type ranker struct {
-	shards     []*Shard
 	terms      []queryTerm
 	lengthCost [textFields]float32 // b over the mean length
 }
 
 type queryTerm struct {
-	postings []postingList // by shard
+	term     lexicon.Term
 	idf      float32
 	tieBreak bool // the term adds to the score of a matching tool, but cannot make a tool match
 }
 
-func newRanker(shards []*Shard, q query) *ranker {
-	var docs int
-	var lengths [textFields]int
-	for _, shard := range shards {
-		docs += len(shard.lengths)
-		for f, length := range shard.totalLengths {
-			lengths[f] += length
-		}
+func newRanker(s *statistics) *ranker {
+	r := &ranker{}
+	for f, length := range s.lengths {
+		r.lengthCost[f] = b * float32(s.docs) / float32(max(length, 1))
 	}
-	r := &ranker{shards: shards}
-	for f, length := range lengths {
-		r.lengthCost[f] = b * float32(docs) / float32(max(length, 1))
-	}
-
-	for i, term := range slices.Concat(q.content, q.stop) {
-		postings, found := make([]postingList, len(shards)), 0
-		for s, shard := range shards {
-			postings[s] = shard.lookup(term)
-			found += postings[s].docs()
-		}
-		idf := float32(math.Log1p((float64(docs-found) + 0.5) / (float64(found) + 0.5)))
-		tieBreak := len(q.content) > 0 && i >= len(q.content)
+	for i, term := range s.terms {
+		found := s.found[i]
+		idf := float32(math.Log1p((float64(s.docs-found) + 0.5) / (float64(found) + 0.5)))
+		tieBreak := len(s.content) > 0 && i >= len(s.content)
 		if tieBreak {
 			idf *= stopWordShare
 		}
-		r.terms = append(r.terms, queryTerm{postings, idf, tieBreak})
+		r.terms = append(r.terms, queryTerm{term, idf, tieBreak})
 	}
 	return r
 }
 
 // score adds up the score of each tool in a shard.
-func (r *ranker) score(shard int, scores []float32) {
-	lengths := r.shards[shard].lengths
+func (r *ranker) score(shard *Shard, scores []float32) {
+	lengths := shard.lengths
 	for _, term := range r.terms {
-		postings := term.postings[shard]
+		postings := shard.lookup(term.term)
 		var frequency float32
 		for i, posting := range postings {
 			doc, f := posting.doc(), posting.field()

@@ -42,9 +42,7 @@ func Hybrid(shards []*Shard, text string, similarity Similarity, keep func(Hit) 
 		named := shard.lookup(name)
 		for d, score := range scores[:len(shard.lengths)] {
 			match := match{Hit: Hit{s, d}, score: score}
-			for len(named) > 0 && named[0].doc() == d {
-				match.exactness, named = max(match.exactness, named[0].field()), named[1:]
-			}
+			match.exactness, named = exactness(named, d)
 			if (score > noMatch || match.exactness > 0) && (keep == nil || keep(match.Hit)) {
 				total++
 				best.offer(match)
@@ -53,6 +51,14 @@ func Hybrid(shards []*Shard, text string, similarity Similarity, keep func(Hit) 
 		scores = scores[len(shard.lengths):]
 	}
 	return best.hits(), total
+}
+
+// exactness returns the most exact name field of a doc among the postings of a name, and the postings of later docs.
+func exactness(named postingList, doc int) (most field, rest postingList) {
+	for len(named) > 0 && named[0].doc() == doc {
+		most, named = max(most, named[0].field()), named[1:]
+	}
+	return most, named
 }
 
 type match struct {

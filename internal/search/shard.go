@@ -54,10 +54,6 @@ func NewShard(integration, description string, docs []Doc) *Shard {
 	return newIndexer(false).index(integration, clip(description, maxIntegrationTextBytes), docs)
 }
 
-// NewLiteralShard indexes texts that are not tools. They match by the words of a query alone: never
-// by meaning, and no typo is corrected.
-func NewLiteralShard(docs []Doc) *Shard { return newIndexer(true).index("", "", docs) }
-
 type termPosting struct {
 	term    lexicon.Term
 	posting posting // zero stands for the term's whole list

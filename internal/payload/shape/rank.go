@@ -1,6 +1,8 @@
 package shape
 
 import (
+	"iter"
+	"math"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -9,51 +11,32 @@ import (
 	"github.com/toolwell/toolwell/internal/search"
 )
 
-const (
-	// maxDocBytes is the most that search reads of one text. A longer item is indexed in several parts.
-	maxDocBytes = 8192
-	// shardDocs bounds how much text is held at a time, and keeps the indexer's tables small.
-	shardDocs = 4096
-)
+// maxDocBytes is the most that search reads of one text. A longer item is indexed in several parts.
+const maxDocBytes = 8192
 
 // rank returns the indexes of up to limit items whose values are most relevant to words, best first, and
 // whether more items are relevant.
 func rank(list items, words string, limit int) (indexes []int, more bool) {
-	var (
-		shards []*search.Shard
-		docs   []search.Doc
-		owners []int // for each doc, the index of its item
-		extra  int   // docs beyond one for each item
-		d      jsontext.Decoder
-		buffer []byte
-	)
-	for i, item := range list {
-		buffer = appendValues(buffer[:0], &d, item, 0)
-		for text := strings.TrimSpace(string(buffer)); text != ""; {
-			// Index the text as a name: a description loses stop words, and so "US" and "off" too.
-			part := firstPart(text)
-			docs, owners = append(docs, search.Doc{Name: part}), append(owners, i)
-			if len(docs) == shardDocs {
-				shards, docs = append(shards, search.NewLiteralShard(docs)), docs[:0]
-			}
-			if text = text[len(part):]; text != "" {
-				extra++
-			}
-		}
-	}
-	shards = append(shards, search.NewLiteralShard(docs))
+	indexes = search.Literal(textsOf(list), words, min(limit, math.MaxInt-1)+1)
+	return indexes[:min(len(indexes), limit)], len(indexes) > limit
+}
 
-	hits, _ := search.Search(shards, words, nil, min(limit, len(owners))+extra+1)
-	seen := map[int]bool{}
-	for _, hit := range hits {
-		if i := owners[hit.Shard*shardDocs+hit.Doc]; !seen[i] {
-			if len(indexes) == limit {
-				return indexes, true
+// textsOf yields the text of each item, in parts, with the item's index.
+func textsOf(list items) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		var d jsontext.Decoder
+		var buffer []byte
+		for i, item := range list {
+			buffer = appendValues(buffer[:0], &d, item, 0)
+			for text := strings.TrimSpace(string(buffer)); text != ""; {
+				part := firstPart(text)
+				if !yield(i, part) {
+					return
+				}
+				text = text[len(part):]
 			}
-			indexes, seen[i] = append(indexes, i), true
 		}
 	}
-	return indexes, false
 }
 
 // firstPart returns the prefix of text that fits in one doc, ending between words if possible.
