@@ -1,6 +1,9 @@
 package rawjson
 
-import "bytes"
+import (
+	"bytes"
+	"iter"
+)
 
 // Cursor reads the elements of an array one at a time, for an array too long to collect. The zero Cursor has none.
 type Cursor struct{ rest Value }
@@ -23,4 +26,25 @@ func (c *Cursor) Next() Value {
 	element := c.rest[at:end:end]
 	c.rest = c.rest[end:]
 	return element
+}
+
+// EachMember yields the members of an object without collecting them. Any other value has none.
+func EachMember(v Value) iter.Seq[Member] {
+	return func(yield func(Member) bool) {
+		if v.Kind() != '{' {
+			return
+		}
+		for at := skipSeparators(v, bytes.IndexByte(v, '{')+1); at < len(v) && v[at] == '"'; {
+			nameEnd := stringEnd(v, at+1)
+			start := skipSeparators(v, nameEnd)
+			if start == len(v) {
+				return
+			}
+			end := valueEnd(v, start)
+			if !yield(Member{Name: Text(v[at:nameEnd]), Value: v[start:end:end], spelling: v[at:nameEnd:nameEnd]}) {
+				return
+			}
+			at = skipSeparators(v, end)
+		}
+	}
 }

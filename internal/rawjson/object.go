@@ -1,7 +1,6 @@
 package rawjson
 
 import (
-	"bytes"
 	"errors"
 	"slices"
 
@@ -22,23 +21,30 @@ type Object []Member
 // Up to fewMembers members are gathered on the stack, so that an object takes one allocation of the exact size.
 const fewMembers = 8
 
+// Past manyMembers, an object is counted first. Growing a slice to its size would allocate five times as much.
+const manyMembers = 1024
+
 // Members splits an object. It returns nil for any other value.
 func Members(v Value) Object {
 	if v.Kind() != '{' {
 		return nil
 	}
 	object := make(Object, 0, fewMembers)
-	for at := skipSeparators(v, bytes.IndexByte(v, '{')+1); at < len(v) && v[at] == '"'; {
-		nameEnd := stringEnd(v, at+1)
-		start := skipSeparators(v, nameEnd)
-		if start == len(v) {
-			break
+	for member := range EachMember(v) {
+		if len(object) == manyMembers {
+			return wideMembers(v)
 		}
-		end := valueEnd(v, start)
-		object = append(object, Member{Name: Text(v[at:nameEnd]), Value: v[start:end:end], spelling: v[at:nameEnd:nameEnd]})
-		at = skipSeparators(v, end)
+		object = append(object, member)
 	}
 	return append(Object{}, object...)
+}
+
+func wideMembers(v Value) Object {
+	count := 0
+	for range EachMember(v) {
+		count++
+	}
+	return slices.AppendSeq(make(Object, 0, count), EachMember(v))
 }
 
 // Get returns the value of a member, or nil. If the name is repeated the last wins, as in JavaScript.

@@ -50,6 +50,7 @@ func (s *splitter) offset() int {
 }
 
 func (s *splitter) object(top bool) Object {
+	start := skipSeparators(s.data, s.offset())
 	if token, err := s.decoder.ReadToken(); err != nil || token.Kind() != '{' {
 		return nil
 	}
@@ -64,10 +65,15 @@ func (s *splitter) object(top bool) Object {
 		if member.Value == nil {
 			return nil
 		}
-		members = append(members, member)
+		if len(members) <= manyMembers {
+			members = append(members, member)
+		}
 	}
 	if _, err := s.decoder.ReadToken(); err != nil {
 		return nil
+	}
+	if len(members) > manyMembers {
+		return wideMembers(s.data[start:s.offset()])
 	}
 	return append(Object{}, members...)
 }

@@ -20,6 +20,7 @@ const (
 type checker struct {
 	schema         *Schema
 	steps, nesting int
+	fields         int // how many have been split off
 	// followed caches the faults of each reference for each value, so that a reference is checked once
 	// however many unions lead to it.
 	followed map[visit]faults
@@ -174,18 +175,22 @@ func (c *checker) checkList(r *rules, v *value) (found faults) {
 }
 
 func (c *checker) checkObject(r *rules, v *value) faults {
-	fields := v.fields()
-	found := r.fieldCount.check(v, len(fields), "field")
+	c.fields += v.split(maxSteps - c.fields) // there are no steps for more
+	fields, fieldCount := v.children, r.fieldCount
+	if v.partial {
+		fieldCount.least = 0
+	}
+	found := fieldCount.check(v, len(fields), "field")
 	require := func(names []string, problem string) {
 		for _, name := range names {
-			if v.byName[name] == nil {
+			if !v.has(name) {
 				found.add(fault{at: v.field(name), problem: problem, objectRules: r})
 			}
 		}
 	}
 	require(r.required, "is required")
 	for _, dependent := range r.dependent {
-		if v.byName[dependent.Name] != nil {
+		if v.has(dependent.Name) {
 			require(texts(dependent.Value), "is required with "+tool.Abridge(dependent.Name, maxQuoted))
 		}
 	}

@@ -43,3 +43,27 @@ func BenchmarkLongList(b *testing.B) {
 		})
 	}
 }
+
+func TestWideObjectIsHeldOnlyAsFarAsItIsChecked(t *testing.T) {
+	wide := rawjson.Value(`{"first":1,`)
+	for i := range maxSteps {
+		wide = fmt.Appendf(wide, `"%d":0,`, i)
+	}
+	wide = append(wide, `"last":1,"first":"again"}`...)
+	for schema, want := range map[string]string{
+		`{"required":["last"],"minProperties":200002}`: "",
+		`{"properties":{"first":{"type":"string"}}}`:   "",
+		`{"properties":{"first":{"type":"number"}}}`:   "first",
+		`{"required":["absent"]}`:                      "absent is required",
+		`{"maxProperties":5}`:                          "must have at most 5 fields",
+	} {
+		s, object := Compile(rawjson.Value(schema)), &value{text: wide}
+		found := (&checker{schema: s}).check(s.root.node, object)
+		if (found == nil) != (want == "") || found != nil && !strings.Contains(found[0].String(), want) {
+			t.Errorf("%s: got %v, want %q", schema, found, want)
+		}
+		if len(object.children) > maxSteps {
+			t.Errorf("%s: %d fields are held", schema, len(object.children))
+		}
+	}
+}

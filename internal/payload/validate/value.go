@@ -21,6 +21,7 @@ type value struct {
 
 	children       []*value
 	byName         map[string]*value
+	partial        bool           // an object has more fields than children
 	unread         rawjson.Cursor // the items of a list that are not among its children yet
 	cachedLength   int
 	cachedIdentity string
@@ -53,21 +54,37 @@ func (v *value) length() int {
 	return v.cachedLength
 }
 
-// fields returns those of an object.
-func (v *value) fields() []*value {
-	if v.children != nil {
-		return v.children
+// split makes a child of each field of an object, up to room of them, and returns how many it made.
+func (v *value) split(room int) int {
+	if v.byName != nil {
+		return 0
 	}
-	members := rawjson.Members(v.text)
-	v.byName = make(map[string]*value, len(members))
-	for _, member := range members {
-		if v.byName[member.Name] == nil {
-			v.byName[member.Name] = v.field(member.Name)
-			v.children = append(v.children, v.byName[member.Name])
+	v.byName = map[string]*value{}
+	for member := range rawjson.EachMember(v.text) {
+		field := v.byName[member.Name]
+		if field == nil && len(v.children) == room {
+			v.partial = true
+			continue
+		} else if field == nil {
+			field = v.field(member.Name)
+			v.byName[member.Name], v.children = field, append(v.children, field)
 		}
-		v.byName[member.Name].text = member.Value
+		field.text = member.Value
 	}
-	return v.children
+	return len(v.children)
+}
+
+// has reports whether an object that was split has a field.
+func (v *value) has(name string) bool {
+	if v.byName[name] != nil || !v.partial {
+		return v.byName[name] != nil
+	}
+	for member := range rawjson.EachMember(v.text) {
+		if member.Name == name {
+			return true
+		}
+	}
+	return false
 }
 
 // field returns a child of v with the given name and no text yet.
