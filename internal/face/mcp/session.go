@@ -16,7 +16,7 @@ import (
 )
 
 // maxInFlight limits the requests of one connection, and also its subscriptions.
-const maxInFlight = 1024
+const maxInFlight = mcpwire.MaxInFlight
 
 // channel carries messages to an agent, in order.
 type channel interface {

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -64,7 +65,7 @@ func (s *Server) ServeStream(ctx context.Context, stream Stream) {
 			}
 			switch failure := mcpwire.AsParseError(err); {
 			case failure != nil:
-				out.post(failure.Reply())
+				_ = out.Queue(session.life, failure.Reply().Line()) // it fails only once the session is ending
 			case err != nil && stream.Relayed:
 				session.end()
 				return
@@ -94,20 +95,26 @@ func (s *Server) serveFrame(session *session, out lineChannel, messages []mcpwir
 	if len(pending) == 0 {
 		return
 	}
-	respond := func() {
-		growStack()
+	respond := func(send func(context.Context, ...[]byte) error) {
 		defer panics.Handle(func(error) { session.end() })
 		replies := pending.serve()
 		defer pending.finish()
-		if len(replies) > 0 && errors.Is(out.Send(session.life, frame(replies, batch, "", "\n")...), mcpwire.ErrNotWritten) {
+		if len(replies) > 0 && errors.Is(send(session.life, frame(replies, batch, "", "\n")...), mcpwire.ErrNotWritten) {
 			session.end()
 		}
 	}
-	// These change the session, so they must be done before the next message is read.
-	if r := pending[0].request; !batch && !r.modern && (r.method == mcpwire.Initialize || r.method == mcpwire.SetLevel) {
-		respond()
-	} else {
-		serving.Go(respond)
+	switch r := pending[0].request; {
+	case !slices.ContainsFunc(pending, (*pendingRequest).inFlight):
+		// No limit counts these refusals, so an agent that leaves too many unread is not read either.
+		respond(out.Queue)
+	case !batch && !r.modern && (r.method == mcpwire.Initialize || r.method == mcpwire.SetLevel):
+		// These change the session, so they must be done before the next message is read.
+		respond(out.Send)
+	default:
+		serving.Go(func() {
+			growStack()
+			respond(out.Send)
+		})
 	}
 }
 
@@ -130,6 +137,8 @@ type pendingRequest struct {
 	err    error // why it is refused
 }
 
+func (p *pendingRequest) inFlight() bool { return p.finish != nil }
+
 // accept handles a frame's notifications and responses, and makes its requests cancellable.
 func (s *Server) accept(ctx context.Context, session *session, view View, out channel, messages []mcpwire.Message, mustBeModern bool) accepted {
 	var pending accepted
@@ -139,9 +148,10 @@ func (s *Server) accept(ctx context.Context, session *session, view View, out ch
 			continue
 		}
 		p := &pendingRequest{}
-		if p.request, p.err = s.newRequest(session, view, m, out, mustBeModern); p.err == nil {
-			p.ctx, p.finish, p.err = session.begin(ctx, m.ID)
-		}
+		var full error
+		p.request, p.err = s.newRequest(session, view, m, out, mustBeModern)
+		p.ctx, p.finish, full = session.begin(ctx, m.ID) // a malformed request counts too, until its refusal is written
+		p.err = cmp.Or(p.err, full)
 		pending = append(pending, p)
 	}
 	return pending
@@ -181,7 +191,7 @@ func (a accepted) serve() []mcpwire.Message {
 // own limit on requests in flight.
 func (a accepted) finish() {
 	for _, p := range a {
-		if p.finish != nil {
+		if p.inFlight() {
 			p.finish()
 		}
 	}

@@ -9,7 +9,8 @@ import (
 	"sync"
 )
 
-// maxBacklog is how far a reader may fall behind before [Outbox.Post] drops frames.
+// maxBacklog is how far a reader may fall behind before [Outbox.Post] drops frames, and how far
+// behind on the frames of [Outbox.Queue] before that waits.
 const maxBacklog = 8 << 20
 
 // maxBatch is how many bytes of small frames are joined into one write.
@@ -27,16 +28,27 @@ type Outbox struct {
 	mu      sync.Mutex
 	queue   []*frame
 	backlog int
+	owed    int // the part of backlog that is queued frames
 	writing bool
 	broken  bool
 	writer  sync.WaitGroup
 }
 
+// delivery says which method added a frame.
+type delivery int
+
+const (
+	posted delivery = iota
+	queued
+	awaited
+)
+
 type frame struct {
-	parts   [][]byte
-	size    int
-	written chan error // nil if nobody waits
-	begun   bool
+	delivery delivery
+	parts    [][]byte
+	size     int
+	written  chan error // nil if nobody waits
+	begun    bool
 }
 
 // Size returns the total length of parts.
@@ -53,16 +65,26 @@ func NewOutbox(w io.Writer) *Outbox { return &Outbox{w: w, direct: directWriter(
 // Post queues a frame that nobody waits for, and reports whether it did. It drops the frame if the
 // reader is gone or far behind.
 func (o *Outbox) Post(data []byte) bool {
-	_, accepted := o.add([][]byte{data}, false)
+	_, accepted := o.add([][]byte{data}, posted)
 	return accepted
+}
+
+// Queue queues a frame that must not be dropped. It waits as [Outbox.Send] does only if the reader is far behind
+// on such frames, so other frames, however large, do not hold up the caller.
+func (o *Outbox) Queue(ctx context.Context, parts ...[]byte) error {
+	return o.deliver(ctx, parts, queued)
 }
 
 // Send waits until a frame, which may have parts, is written. If ctx ends before writing begins, the frame is dropped.
 func (o *Outbox) Send(ctx context.Context, parts ...[]byte) error {
-	f, accepted := o.add(parts, true)
+	return o.deliver(ctx, parts, awaited)
+}
+
+func (o *Outbox) deliver(ctx context.Context, parts [][]byte, how delivery) error {
+	f, accepted := o.add(parts, how)
 	if !accepted {
 		return ErrNotWritten
-	} else if f == nil {
+	} else if f == nil || f.written == nil {
 		return nil
 	}
 	select {
@@ -88,11 +110,14 @@ func (o *Outbox) Close() {
 }
 
 // add queues a frame and returns it, or returns nil if the frame was written at once.
-func (o *Outbox) add(parts [][]byte, awaited bool) (_ *frame, accepted bool) {
+func (o *Outbox) add(parts [][]byte, how delivery) (_ *frame, accepted bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.broken || !awaited && o.backlog > maxBacklog {
+	if o.broken || how == posted && o.backlog > maxBacklog {
 		return nil, false
+	}
+	if how == queued && o.owed > maxBacklog {
+		how = awaited
 	}
 	size, sent := Size(parts), 0
 	if !o.writing && o.direct != nil && size <= maxBatch {
@@ -101,10 +126,13 @@ func (o *Outbox) add(parts [][]byte, awaited bool) (_ *frame, accepted bool) {
 			return nil, true
 		}
 	}
-	f := &frame{parts: slices.Clone(parts), size: size - sent, begun: sent > 0}
+	f := &frame{delivery: how, parts: slices.Clone(parts), size: size - sent, begun: sent > 0}
 	f.parts[0] = parts[0][sent:]
-	if awaited {
+	if how == awaited {
 		f.written = make(chan error, 1)
+	}
+	if how == queued {
+		o.owed += f.size
 	}
 	o.queue = append(o.queue, f)
 	o.backlog += f.size
@@ -157,6 +185,11 @@ func (o *Outbox) next(failed bool) []*frame {
 		size += o.queue[count].size
 	}
 	batch := slices.Clone(o.queue[:count])
+	for _, f := range batch {
+		if f.delivery == queued {
+			o.owed -= f.size
+		}
+	}
 	clear(o.queue[:count])
 	o.queue, o.backlog = o.queue[count:], o.backlog-size
 	return batch

@@ -41,3 +41,38 @@ func TestStalledReaderHoldsUpOnlyThoseWhoWait(t *testing.T) {
 		outbox.Close()
 	})
 }
+
+func TestQueueWaitsOnlyForItsOwnBacklog(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		reader, writer := io.Pipe()
+		outbox := NewOutbox(writer)
+		outbox.Post([]byte("a"))
+		synctest.Wait()
+		outbox.Post(make([]byte, 2*maxBacklog))
+		for range 2 { // the room comes back once the frames are read
+			queued := 0
+			go func() {
+				for _, size := range []int{maxBacklog, 1, 1} {
+					if err := outbox.Queue(t.Context(), make([]byte, size)); err != nil {
+						t.Error(err)
+					}
+					queued++
+				}
+				outbox.Post([]byte("z"))
+			}()
+			synctest.Wait()
+			if queued != 2 {
+				t.Errorf("%d frames were queued without a reader, want 2", queued)
+			}
+			for part := make([]byte, 1<<20); part[0] != 'z'; {
+				if _, err := reader.Read(part); err != nil {
+					t.Fatal(err)
+				}
+			}
+			outbox.Post([]byte("a"))
+			synctest.Wait()
+		}
+		reader.Close()
+		outbox.Close()
+	})
+}
