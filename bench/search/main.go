@@ -16,6 +16,7 @@ import (
 	"slices"
 	"text/tabwriter"
 
+	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/search"
 )
 
@@ -76,7 +77,8 @@ func toolwell(servers []server) ranker {
 		var docs []search.Doc
 		for _, t := range s.Tools {
 			docs = append(docs, search.Doc{
-				Path: s.Name + "_" + t.Name, Name: t.Name, Title: t.Title, Description: t.Description, InputSchema: t.InputSchema,
+				Path: s.Name + "_" + t.Name, Name: t.Name, Title: t.Title, Description: t.Description,
+				InputSchema: func() rawjson.Value { return t.InputSchema },
 			})
 		}
 		shards = append(shards, search.NewShard(s.Name, s.Description, docs))

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/toolwell/toolwell/internal/rawjson"
 )
 
 const benchTools = 10_000
@@ -40,7 +38,7 @@ func benchDocs(p prose) []Doc {
 		name := p.words(3, "_")
 		docs[i] = Doc{
 			Path: "bench_" + name, Name: name, Description: p.words(25, " "),
-			InputSchema: rawjson.Value(`{"type":"object","properties":{` + strings.Join(properties, ",") + `}}`),
+			InputSchema: schemaOf(`{"type":"object","properties":{` + strings.Join(properties, ",") + `}}`),
 		}
 	}
 	return docs

@@ -55,8 +55,10 @@ func (x *indexer) index(integration, description string, docs []Doc) *Shard {
 		x.addText(doc.Description, descriptionField)
 		x.addText(integration, integrationField)
 		x.addText(description, integrationDescriptionField)
-		for text, field := range parameterTexts(doc.InputSchema) {
-			x.addText(text, field)
+		if doc.InputSchema != nil {
+			for text, field := range parameterTexts(doc.InputSchema()) {
+				x.addText(text, field)
+			}
 		}
 		if !x.literal {
 			x.shard.meanings[i/bundleSize].set(i%bundleSize, toolDirection(&x.fields))

@@ -41,7 +41,7 @@ func smallCatalog() *catalog {
 		add("fs", "Local disk",
 			Doc{Name: "read_files", Description: "Read a file, then read the next file."},
 			Doc{Name: "read_file", Description: "Get contents."},
-			Doc{Name: "stat", Title: "Metadata", InputSchema: rawjson.Value(`{
+			Doc{Name: "stat", Title: "Metadata", InputSchema: schemaOf(`{
 				"properties": {"followSymlinks": {"description": "Dereference"}, "units": {"items": {"enum": ["kibibytes", 1]}}},
 				"$defs": {"Owner": {"anyOf": [{"properties": {"uid": true}}]}}}`)}).
 		add("home", "",
@@ -133,8 +133,8 @@ func TestHugeToolsAreIndexedInPart(t *testing.T) {
 	deep := strings.Repeat(`{"properties":{"inner":`, 4000) + `{"description":"last"}` + strings.Repeat("}}", 4000)
 	c := new(catalog).add("huge", "",
 		Doc{Name: "long", Description: strings.Repeat("first ", 100_000) + "last"},
-		Doc{Name: "wide", InputSchema: rawjson.Value(`{"properties":{"first":{},` + wide.String() + `"last":{}}}`)},
-		Doc{Name: "deep", InputSchema: rawjson.Value(`{"properties":{"inner":` + deep + `,"first":{}}}`)})
+		Doc{Name: "wide", InputSchema: schemaOf(`{"properties":{"first":{},` + wide.String() + `"last":{}}}`)},
+		Doc{Name: "deep", InputSchema: schemaOf(`{"properties":{"inner":` + deep + `,"first":{}}}`)})
 	for query, want := range map[string]int{"first": 3, "last": 0} {
 		if _, total := c.search(query, 0); total != want {
 			t.Errorf("%q matches %d tools, want %d", query, total, want)
@@ -169,4 +169,8 @@ func TestKeepAndLimitOnlyCutTheRanking(t *testing.T) {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
 	}
+}
+
+func schemaOf(text string) func() rawjson.Value {
+	return func() rawjson.Value { return rawjson.Value(text) }
 }

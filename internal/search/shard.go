@@ -36,7 +36,8 @@ const (
 // Doc is the searchable text of one tool. Name is the upstream's own name for the tool.
 type Doc struct {
 	Path, Name, Title, Description string
-	InputSchema                    rawjson.Value
+	// InputSchema, unless nil, is called once, so that only one schema is held at a time.
+	InputSchema func() rawjson.Value
 }
 
 // Shard is the index of one integration's tools. It is immutable and safe for concurrent use.

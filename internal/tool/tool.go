@@ -20,6 +20,13 @@ type Document interface {
 	OutputSchema(tool string) rawjson.Value
 }
 
+// Abridger is a [Document] whose input schemas, all together, can be out of proportion to its size.
+type Abridger interface {
+	// Abridged returns a copy in which they are not, for a reader of them all. Its schemas may lack parts, so
+	// they are not for checking arguments.
+	Abridged() Document
+}
+
 // Selectable is a [Document] whose tools let their caller choose the fields of the result.
 type Selectable interface {
 	// Fields describes the fields that a caller can select, or returns "".

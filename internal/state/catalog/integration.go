@@ -83,9 +83,15 @@ func (in *Integration) indexesLike(earlier *Integration) bool {
 }
 
 func (in *Integration) buildIndex() *search.Shard {
+	document := in.Document
+	if abridger, ok := document.(tool.Abridger); ok {
+		document = abridger.Abridged()
+	}
 	docs := make([]search.Doc, len(in.Tools))
 	for i, t := range in.Tools {
-		docs[i] = search.Doc{Path: t.Path, Name: t.Name, Title: t.Title, Description: t.Description, InputSchema: t.InputSchema()}
+		indexed := t.Tool
+		indexed.Document = document
+		docs[i] = search.Doc{Path: t.Path, Name: t.Name, Title: t.Title, Description: t.Description, InputSchema: indexed.InputSchema}
 		if t.Description != t.Original.Description { // a shorter text must not make a tool harder to find
 			docs[i].Description += "\n" + t.Original.Description
 		}

@@ -63,14 +63,16 @@ type field struct {
 
 // document is the stored form of a spec: {"operations": {name: operation}, "schemas": {name: schema}}.
 type document struct {
-	index func() (operations, schemas map[string]rawjson.Value)
+	index       func() (operations, schemas map[string]rawjson.Value)
+	size        int // of the stored form
+	inputBudget int
 	// views caches each *view by its viewKey.
 	views sync.Map
 }
 
 // Load returns the document of a listing. It reads nothing before it is used.
 func Load(stored rawjson.Value) tool.Document {
-	return &document{index: sync.OnceValues(func() (operations, schemas map[string]rawjson.Value) {
+	return &document{size: len(stored), inputBudget: inputBudget, index: sync.OnceValues(func() (operations, schemas map[string]rawjson.Value) {
 		sections := rawjson.Members(stored)
 		return byName(sections.Object("operations")), byName(sections.Object("schemas"))
 	})}
@@ -139,7 +141,7 @@ func (d *document) InputSchema(name string) rawjson.Value {
 	}
 	arguments := objectSchema(properties, required).With("additionalProperties", rawjson.Value("false"))
 	// A readOnly schema must not remove an argument, so only the arguments' own schemas are adapted.
-	return d.assemble(d.adaptChildren(arguments, use), use, inputBudget)
+	return d.assemble(d.adaptChildren(arguments, use), use, d.inputBudget)
 }
 
 func (d *document) OutputSchema(name string) rawjson.Value {
