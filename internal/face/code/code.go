@@ -16,6 +16,8 @@ import (
 type Runner struct {
 	Gateway *gateway.Gateway
 	Engine  *sandbox.Engine
+	// Workspace is the name under which the snippets share the engine with those of other workspaces.
+	Workspace string
 }
 
 // Snippet is code to run.
@@ -31,7 +33,8 @@ type Snippet struct {
 // Run runs a snippet. Whatever goes wrong is in the result.
 func (r Runner) Run(ctx context.Context, caller *tool.Caller, snippet Snippet) tool.Outcome {
 	h := &host{gateway: r.Gateway, caller: caller, agent: snippet.Agent}
-	run, err := snippet.Trace.run(ctx, r.Engine, snippet.Code, h)
+	owner := sandbox.Owner{Workspace: r.Workspace, Caller: caller.Name}
+	run, err := snippet.Trace.run(ctx, r.Engine, owner, snippet.Code, h)
 
 	var text string
 	var media []rawjson.Value

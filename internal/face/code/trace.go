@@ -23,12 +23,12 @@ type Trace struct {
 }
 
 // run runs code, and notes what it does if t is not nil.
-func (t *Trace) run(ctx context.Context, engine *sandbox.Engine, code string, h sandbox.Host) (sandbox.Outcome, error) {
+func (t *Trace) run(ctx context.Context, engine *sandbox.Engine, owner sandbox.Owner, code string, h sandbox.Host) (sandbox.Outcome, error) {
 	if t == nil {
-		return engine.Run(ctx, code, h)
+		return engine.Run(ctx, owner, code, h)
 	}
 	traced := &tracer{host: h}
-	ran, err := engine.Run(ctx, code, traced)
+	ran, err := engine.Run(ctx, owner, code, traced)
 	traced.mu.Lock()
 	defer traced.mu.Unlock()
 	*t = Trace{Console: ran.Console, Steps: traced.steps, Bytes: traced.bytes}

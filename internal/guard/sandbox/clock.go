@@ -15,37 +15,29 @@ const timeSlice = 20 * time.Millisecond
 type clock struct {
 	deadline  time.Time
 	busySince time.Time
-	cores     chan struct{}
-	hasCore   bool
+	turns     *turns
 }
 
-func startClock(ownTime time.Duration, cores chan struct{}) clock {
+func startClock(ownTime time.Duration, t *turns) clock {
 	now := time.Now()
-	return clock{deadline: now.Add(ownTime), busySince: now, cores: cores}
+	return clock{deadline: now.Add(ownTime), busySince: now, turns: t}
 }
 
 func (c *clock) expiresBefore(t time.Time) bool { return c.deadline.Before(t) }
 
 // shareCores makes the snippet queue for a core again, once it has been busy for a whole time slice.
+// The wait is not the snippet's own time.
 func (c *clock) shareCores(ctx context.Context) {
 	if time.Since(c.busySince) < timeSlice {
 		return
 	}
-	c.releaseCore()
-	select {
-	case c.cores <- struct{}{}:
-		c.hasCore = true
-	case <-ctx.Done():
-	}
+	began := time.Now()
+	c.turns.next(ctx)
+	c.deadline = c.deadline.Add(time.Since(began))
 }
 
 // releaseCore gives up the snippet's core, if it has one.
-func (c *clock) releaseCore() {
-	if c.hasCore {
-		<-c.cores
-		c.hasCore = false
-	}
-}
+func (c *clock) releaseCore() { c.turns.release() }
 
 // pause begins a wait. A free wait, such as one for a tool, does not count as the snippet's own time.
 func (c *clock) pause(free bool) (resume func()) {

@@ -16,8 +16,8 @@ type Limits struct {
 	Timers  int           // timers pending at once
 	Code    int           // bytes of source
 	Console int           // characters of console output; the rest is cut
-	Runs    int           // runs at once
-	Queue   time.Duration // how long a run waits for a free slot before it is refused
+	Runs    int           // runs at once of a lone caller; see [places]
+	Queue   time.Duration // how long a run waits for a place before it is refused
 }
 
 // DefaultLimits are the limits that the documentation gives.
@@ -96,7 +96,7 @@ func (l Limits) codeError(size int) *failure {
 }
 
 func (l Limits) busyError() error {
-	return fmt.Errorf("%s: %w with its limit of %d snippets at once, so this one did not run; try again shortly",
+	return fmt.Errorf("%s: %w with its limit of %d snippets at once, or fewer while others run theirs, so this one did not run; try again shortly",
 		limitErrorName, ErrBusy, l.Runs)
 }
 

@@ -199,7 +199,7 @@ func TestRunLimit(t *testing.T) {
 		return nil, nil
 	}))
 	<-started
-	if _, err := e.Run(t.Context(), "", echo); !errors.Is(err, sandbox.ErrBusy) {
+	if _, err := e.Run(t.Context(), anyone, "", echo); !errors.Is(err, sandbox.ErrBusy) {
 		t.Errorf("got %v, want ErrBusy", err)
 	}
 	close(release)

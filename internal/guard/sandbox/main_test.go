@@ -15,6 +15,7 @@ import (
 var (
 	cacheDir string          // holds the machine code that every engine of these tests shares
 	engine   *sandbox.Engine // has the default limits
+	anyone   sandbox.Owner
 )
 
 func TestMain(m *testing.M) {
@@ -25,7 +26,7 @@ func TestMain(m *testing.M) {
 	defer os.RemoveAll(cacheDir)
 	engine = sandbox.New(cacheDir, sandbox.DefaultLimits)
 	defer engine.Close()
-	if _, err := engine.Run(context.Background(), "", echo); err != nil {
+	if _, err := engine.Run(context.Background(), anyone, "", echo); err != nil {
 		log.Panic(err)
 	}
 	m.Run()
@@ -82,7 +83,7 @@ func inBackground(ctx context.Context, e *sandbox.Engine, code string, host sand
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		outcome, err = e.Run(ctx, code, host)
+		outcome, err = e.Run(ctx, anyone, code, host)
 		done <- err
 	}()
 	return func() (sandbox.Outcome, error) {
@@ -93,7 +94,7 @@ func inBackground(ctx context.Context, e *sandbox.Engine, code string, host sand
 
 func wantValue(t *testing.T, e *sandbox.Engine, host sandbox.Host, code, want string) sandbox.Outcome {
 	t.Helper()
-	outcome, err := e.Run(t.Context(), code, host)
+	outcome, err := e.Run(t.Context(), anyone, code, host)
 	if err != nil || string(outcome.Value) != want {
 		t.Errorf("%.200s\n got %.200s, %v\nwant %s", code, outcome.Value, err, want)
 	}
@@ -103,7 +104,7 @@ func wantValue(t *testing.T, e *sandbox.Engine, host sandbox.Host, code, want st
 // wantError matches the whole text of the error against want, in which one "…" stands for anything.
 func wantError(t *testing.T, e *sandbox.Engine, host sandbox.Host, code, want string) sandbox.Outcome {
 	t.Helper()
-	outcome, err := e.Run(t.Context(), code, host)
+	outcome, err := e.Run(t.Context(), anyone, code, host)
 	if err == nil {
 		t.Errorf("%.200s\n got %.200s\nwant %s", code, outcome.Value, want)
 		return outcome

@@ -32,12 +32,12 @@ type instance struct {
 	prelude quickjs.Value // the default export of js/entries/prelude.ts
 }
 
-func newRun(ctx context.Context, e *Engine, code string, host Host) *run {
+func newRun(ctx context.Context, e *Engine, p *place, code string, host Host) *run {
 	return &run{
 		ctx:     ctx,
 		limits:  e.limits,
 		code:    code,
-		clock:   startClock(e.limits.OwnTime, e.cores),
+		clock:   startClock(e.limits.OwnTime, p.turns),
 		calls:   newCalls(ctx, host, e.limits),
 		console: console{limit: e.limits.Console},
 	}
@@ -74,6 +74,7 @@ func (r *run) execute(e *Engine) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, fmt.Errorf("starting the sandbox: %w", err)
 	}
+	defer r.clock.releaseCore() // after a panic too
 	r.loop()
 	err = r.runError()
 	r.clock.releaseCore()

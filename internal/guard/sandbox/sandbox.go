@@ -57,8 +57,7 @@ const spareIdleTime = 10 * time.Second
 type Engine struct {
 	cacheDir string
 	limits   Limits
-	slots    chan struct{} // one for each run in progress
-	cores    chan struct{} // one for each run that is computing for long; see [clock]
+	places   *places
 
 	// spare holds rewound instances. spareTimer closes them when no run has ended for spareIdleTime.
 	spare      chan instance
@@ -81,8 +80,7 @@ func New(cacheDir string, limits Limits) *Engine {
 	e := &Engine{
 		cacheDir: cacheDir,
 		limits:   limits,
-		slots:    make(chan struct{}, limits.Runs),
-		cores:    make(chan struct{}, max(runtime.GOMAXPROCS(0)-1, 1)),
+		places:   newPlaces(limits, max(runtime.GOMAXPROCS(0)-1, 1)),
 		spare:    make(chan instance, 2),
 		compiled: make(chan struct{}),
 	}
@@ -116,9 +114,7 @@ func (e *Engine) Warm() {
 func (e *Engine) Close() (err error) {
 	e.closing.Do(func() {
 		e.shutDown()
-		for range cap(e.slots) {
-			e.slots <- struct{}{}
-		}
+		e.places.close()
 		e.warming.Do(func() { close(e.compiled) })
 		<-e.compiled
 		e.spareTimer.Stop()
@@ -136,7 +132,7 @@ func (e *Engine) Close() (err error) {
 // Calls that are still open when the snippet returns or fails are waited for, so that no write is
 // cut off half way. Only ctx, [Limits.Total] and [Engine.Close] cancel them. When Run returns,
 // every host method has returned and its context is cancelled.
-func (e *Engine) Run(ctx context.Context, code string, host Host) (Outcome, error) {
+func (e *Engine) Run(ctx context.Context, owner Owner, code string, host Host) (Outcome, error) {
 	if len(code) > e.limits.Code {
 		return Outcome{}, e.limits.codeError(len(code))
 	}
@@ -144,28 +140,18 @@ func (e *Engine) Run(ctx context.Context, code string, host Host) (Outcome, erro
 	defer cancel(nil)
 	defer context.AfterFunc(e.alive, func() { cancel(ErrClosed) })()
 
-	if err := e.takeSlot(ctx); err != nil {
+	place, err := e.places.take(ctx, owner)
+	if err != nil {
 		return Outcome{}, err
 	}
-	defer func() { <-e.slots }()
+	defer e.places.leave(place)
 	if err := e.awaitRuntime(ctx); err != nil {
 		return Outcome{}, err
 	}
 
 	ctx, stop := context.WithTimeoutCause(ctx, e.limits.Total, e.limits.totalError())
 	defer stop()
-	return newRun(ctx, e, code, host).execute(e)
-}
-
-func (e *Engine) takeSlot(ctx context.Context) error {
-	select {
-	case e.slots <- struct{}{}:
-		return nil
-	case <-time.After(e.limits.Queue):
-		return e.limits.busyError()
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+	return newRun(ctx, e, place, code, host).execute(e)
 }
 
 func (e *Engine) awaitRuntime(ctx context.Context) error {

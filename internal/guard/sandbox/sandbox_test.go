@@ -85,7 +85,7 @@ func TestCancelAndClose(t *testing.T) {
 		t.Error(err)
 	}
 	_, interrupted := wait()
-	_, late := e.Run(t.Context(), "", echo)
+	_, late := e.Run(t.Context(), anyone, "", echo)
 	if !errors.Is(interrupted, sandbox.ErrClosed) || !errors.Is(late, sandbox.ErrClosed) {
 		t.Errorf("got %v and %v, want ErrClosed", interrupted, late)
 	}
@@ -139,7 +139,7 @@ func BenchmarkRun(b *testing.B) {
 	} {
 		b.Run(bench.name, func(b *testing.B) {
 			for b.Loop() {
-				if _, err := engine.Run(b.Context(), bench.code, host); err != nil {
+				if _, err := engine.Run(b.Context(), anyone, bench.code, host); err != nil {
 					b.Fatal(err)
 				}
 			}
@@ -153,7 +153,7 @@ func BenchmarkRunBesideSpinningOnes(b *testing.B) {
 		b.Cleanup(func() { _, _ = wait() })
 	}
 	for b.Loop() {
-		if _, err := engine.Run(b.Context(), `return await tools.echo({a: 1})`, echo); err != nil {
+		if _, err := engine.Run(b.Context(), anyone, `return await tools.echo({a: 1})`, echo); err != nil {
 			b.Fatal(err)
 		}
 	}
@@ -164,7 +164,7 @@ func BenchmarkFirstRun(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				e := sandbox.New(dir, sandbox.DefaultLimits)
-				_, err := e.Run(b.Context(), "", echo)
+				_, err := e.Run(b.Context(), anyone, "", echo)
 				if err := errors.Join(err, e.Close()); err != nil {
 					b.Fatal(err)
 				}
