@@ -123,6 +123,18 @@ func TestAParkedSnippetStopsWithItsToken(t *testing.T) {
 	equal(t, heard.count("call pid"), 0)
 }
 
+func TestAToolThatIsBlockedDuringItsQuestionIsNotSentAgain(t *testing.T) {
+	u := newUser(t)
+	heard := u.addFixture("f", "-revision", modern)
+	agent := u.stdio(legacy, "mcp --mode all", answering(func(string, gjson.Result) string {
+		u.run("tools", "block", "f_ask")
+		return `{"action":"accept"}`
+	}))
+	contains(t, failure(t, agent.call("f_ask", question)), "blocked")
+	equal(t, heard.count("call ask"), 1)
+	equal(t, u.json("audit", "--action", "call").Get("#.outcome").Raw, `["denied"]`)
+}
+
 func TestASecondKeyCannotNameAnotherCall(t *testing.T) {
 	u := newUser(t)
 	heard := u.addFixture("f")
@@ -140,6 +152,7 @@ func TestASecondKeyCannotNameAnotherCall(t *testing.T) {
 			contains(t, agent.request("tools/call", members).Raw, refusal)
 		}
 	}
+	contains(t, transparent.request("resources/subscribe", `"uri":"a://b","uri":"a://c"`).Raw, refusal)
 	base, token := u.endpoint()
 	for path, body := range map[string]string{
 		"/call": `{"tool":"f_cwd","tool":"f_pid"}`, "/execute": `{"Code":"1","code":"tools.f_pid()"}`, "/playground": `{"code":"1","code":"tools.f_pid()"}`,

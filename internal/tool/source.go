@@ -37,6 +37,8 @@ type Request struct {
 	// Timeout bounds the wait for the upstream. Time that the agent takes to answer the upstream's questions
 	// is not counted.
 	Timeout time.Duration
+	// Confirm is called just before each try, and each further round, of the request. Its error stops the request.
+	Confirm func() error
 }
 
 // Source is an open upstream. It is safe for concurrent use, and knows nothing of policy.

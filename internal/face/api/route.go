@@ -2,10 +2,10 @@ package api
 
 import (
 	"net/http"
+	"path"
 	"reflect"
 	"slices"
 
-	"github.com/toolwell/toolwell/internal/service/gateway"
 	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/tool"
 )
@@ -137,7 +137,7 @@ func (a *API) serve(to route, x exchange) {
 	handle := func() (err error) {
 		defer panics.Recover(&err)
 		if to.prepaid {
-			if err := gateway.Prepay(x.Context(), x.caller); err != nil {
+			if err := a.Gateway.Prepay(x.Context(), x.caller, path.Base(to.pattern)); err != nil {
 				return err
 			}
 		}

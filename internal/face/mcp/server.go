@@ -146,6 +146,9 @@ func (r *request) dispatch(ctx context.Context) (_ rawjson.Object, err error) {
 	case r.method == mcpwire.SetLevel:
 		return nil, r.session.setLogLevel(r.params.Text("level"))
 	case r.method == mcpwire.Subscribe:
+		if _, err := mcpwire.DefinedParams(r.method, r.params); err != nil {
+			return nil, err
+		}
 		return nil, r.session.subscribe(r.caller, r.params.Text("uri"))
 	case r.method == mcpwire.Unsubscribe:
 		r.session.unsubscribe(r.params.Text("uri"))

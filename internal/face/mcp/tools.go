@@ -17,7 +17,7 @@ func (r *request) callTool(ctx context.Context, agent tool.Agent) (tool.Result, 
 		if _, err := mcpwire.DefinedParams(r.method, r.params); err != nil {
 			return tool.Result{}, err
 		}
-		if err := gateway.Prepay(ctx, r.caller); err != nil {
+		if err := r.gateway.Prepay(ctx, r.caller, name); err != nil {
 			return tool.Result{}, err
 		}
 		return own(ctx, agent)

@@ -11,7 +11,6 @@ import (
 	"github.com/toolwell/toolwell/internal/protocol/llm"
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
-	"github.com/toolwell/toolwell/internal/service/gateway"
 	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/store"
 	"github.com/toolwell/toolwell/internal/tool"
@@ -54,7 +53,7 @@ func (a *Assistant) Prompt(ctx context.Context, caller tool.Caller, name string)
 	if p.endpoint, err = a.provider(&caller, client.Provider); err != nil {
 		return nil, err
 	}
-	if err := gateway.Prepay(ctx, &caller); err != nil {
+	if err := a.Gateway.Prepay(ctx, &caller, "chat"); err != nil {
 		return nil, err
 	}
 	listed := slices.DeleteFunc(a.Live.Load().VisibleTo(&caller), func(in *catalog.Integration) bool { return !slices.Contains(client.Integrations, in.Name) })

@@ -9,6 +9,7 @@ import (
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/service/outputs"
 	"github.com/toolwell/toolwell/internal/state/audit"
+	"github.com/toolwell/toolwell/internal/state/catalog"
 	"github.com/toolwell/toolwell/internal/system/panics"
 	"github.com/toolwell/toolwell/internal/tool"
 )
@@ -46,7 +47,7 @@ func (g *Gateway) Call(ctx context.Context, caller *tool.Caller, call Call) (_ t
 	return g.Outputs.Deliver(ctx, caller, delivery, result), nil
 }
 
-// run takes a request through the five stages. It is the only way to a tool, a prompt or a resource.
+// run takes a request through the five stages. It is the only way to call a tool, get a prompt or read a resource.
 // However the request ends, even in a panic, it is finished.
 func (g *Gateway) run(ctx context.Context, caller *tool.Caller, method string, call Call) (inv invocation, result tool.Result, err error) {
 	entry := g.audit.Begin(caller, time.Now())
@@ -60,10 +61,10 @@ func (g *Gateway) run(ctx context.Context, caller *tool.Caller, method string, c
 	if err = g.decide(ctx, &inv); err != nil {
 		return inv, result, err
 	}
-	if err = g.record(&entry, &inv); err != nil {
+	if err = g.record(&entry, &inv, inv.integration); err != nil {
 		return inv, result, err
 	}
-	result, err = g.send(ctx, &inv)
+	result, err = g.send(ctx, &entry, &inv)
 	return inv, result, err
 }
 
@@ -83,9 +84,10 @@ func (g *Gateway) decide(ctx context.Context, inv *invocation) error {
 	return spend(ctx, inv.caller)
 }
 
-// record puts a call that may write in the journal, so that a crash leaves it as "may have run".
-func (g *Gateway) record(entry *audit.Pending, inv *invocation) error {
-	if inv.tool == nil || inv.tool.Access == tool.Read {
+// record puts a call in the journal if this state of its integration says that it may write. A crash
+// then leaves the call as "may have run".
+func (g *Gateway) record(entry *audit.Pending, inv *invocation, in *catalog.Integration) error {
+	if inv.tool == nil || entry.IsJournaled() || in.Tool(inv.tool.Name).Access == tool.Read {
 		return nil
 	}
 	if err := entry.Journal(g.entryOf(inv)); err != nil {
@@ -96,25 +98,37 @@ func (g *Gateway) record(entry *audit.Pending, inv *invocation) error {
 	return nil
 }
 
-// send passes on the params that were decided on. A server can take a while to start, and is listed anew
-// as it does, so the principal and policy are asked once more just before the request leaves.
-func (g *Gateway) send(ctx context.Context, inv *invocation) (tool.Result, error) {
+// send passes on the params that were decided on.
+func (g *Gateway) send(ctx context.Context, entry *audit.Pending, inv *invocation) (tool.Result, error) {
 	switch {
 	case inv.builtin != nil:
 		return g.Outputs.Run(ctx, inv.caller, inv.builtin, inv.arguments(), inv.whole)
 	case inv.method == mcpwire.Complete && inv.caller.Only == "" && !inv.integration.Declares("completions"):
 		return noCompletions, nil
 	}
-	request := tool.Request{Method: inv.method, Params: inv.params, Agent: inv.agent}
+	request := tool.Request{Method: inv.method, Params: inv.params, Agent: inv.agent, Confirm: func() error { return g.confirm(entry, inv) }}
 	if inv.tool != nil {
 		request.Tool = &inv.tool.Tool
 	}
-	return g.pool.Call(ctx, inv.integration, inv.caller, request, func() error { return g.confirm(inv) })
+	return g.pool.Call(ctx, inv.integration, inv.caller, request)
 }
 
-// confirm asks policy again, of the integration as it is now.
-func (g *Gateway) confirm(inv *invocation) error {
-	return inv.permittedBy(g.live.Load().Integration(inv.integration.Name))
+// confirm decides and records again, by the integration as it is now. Much can change while a server
+// starts and is listed anew, or while an agent answers a question.
+func (g *Gateway) confirm(entry *audit.Pending, inv *invocation) error {
+	now := g.current(inv)
+	if err := inv.permittedBy(now); err != nil {
+		return err
+	}
+	if now.Fingerprint != inv.integration.Fingerprint {
+		return tool.Errorf(tool.Unavailable, "%s got another endpoint while the call waited, so the call was stopped; call again", now.Name)
+	}
+	return g.record(entry, inv, now)
+}
+
+// current returns the invocation's integration as it is now, or nil if it was removed.
+func (g *Gateway) current(inv *invocation) *catalog.Integration {
+	return g.live.Load().Integration(inv.integration.Name)
 }
 
 // finish enters the outcome in the audit log, and learns the shape of a tool's result.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/guard/policy"
@@ -52,6 +53,13 @@ func (g *Gateway) withOutcome(entry apitypes.AuditEntry, result tool.Result, err
 		entry.Result = result.ValueOrNil()
 	}
 	return entry
+}
+
+// auditDenial records the denial of a request that is not audited when it is allowed.
+func (g *Gateway) auditDenial(caller *tool.Caller, entry apitypes.AuditEntry, err error) {
+	if audit.OutcomeOf(err) == apitypes.OutcomeDenied {
+		g.audit.Record(caller, time.Now(), g.withOutcome(entry, tool.Result{}, err))
+	}
 }
 
 func (g *Gateway) keepsPayloads() bool { return g.live.Load().Settings.AuditPayloads }

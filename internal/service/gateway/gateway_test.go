@@ -129,7 +129,7 @@ func TestNoPrincipalOrARevokedOneGetsNothing(t *testing.T) {
 			for _, err := range []error{
 				call(r, caller, "s_look"), call(r, caller, "s_lok"), call(r, caller, "output_get"),
 				request(r, caller, mcpwire.GetPrompt, `{"name":"s_greet"}`), request(r, caller, mcpwire.ReadResource, `{"uri":"note://open"}`),
-				r.Watch(ctx, caller, "note://open", nil), r.Check(ctx, caller, "s_look", nil), gateway.Prepay(ctx, caller), described, listed, offered,
+				r.Watch(ctx, caller, "note://open", nil), r.Check(ctx, caller, "s_look", nil), r.Prepay(ctx, caller, "execute"), described, listed, offered,
 			} {
 				fails(t, err, tool.Denied, "")
 			}
@@ -178,9 +178,10 @@ func TestWhatChangesWhileAServerStartsStillStopsTheCall(t *testing.T) {
 		change func(r *gatewaytest.Rig, revoke func())
 		code   tool.Code
 	}{
-		"a block":      {func(r *gatewaytest.Rig, _ func()) { r.Block("s_wipe") }, tool.Denied},
-		"a revocation": {func(_ *gatewaytest.Rig, revoke func()) { revoke() }, tool.Denied},
-		"a removal":    {func(r *gatewaytest.Rig, _ func()) { r.Must(r.Admin.Integrations.Remove(context.Background(), "s")) }, tool.NotFound},
+		"a block":        {func(r *gatewaytest.Rig, _ func()) { r.Block("s_wipe") }, tool.Denied},
+		"a revocation":   {func(_ *gatewaytest.Rig, revoke func()) { revoke() }, tool.Denied},
+		"a removal":      {func(r *gatewaytest.Rig, _ func()) { r.Must(r.Admin.Integrations.Remove(context.Background(), "s")) }, tool.NotFound},
+		"a new endpoint": {func(r *gatewaytest.Rig, _ func()) { r.Define("other") }, tool.Unavailable},
 	} {
 		t.Run(name, func(t *testing.T) {
 			withRig(t, func(t *testing.T, r *gatewaytest.Rig, caller *tool.Caller, revoke func()) {
@@ -211,19 +212,47 @@ func TestASecondTryIsDecidedOnTheRestartedServersListing(t *testing.T) {
 	})
 }
 
+func journalAtLastCall(r *gatewaytest.Rig) *string {
+	var journal string
+	r.Server.OnCall = func(context.Context, tool.Request) (tool.Result, error) {
+		files, _ := filepath.Glob(filepath.Join(r.Journals, "*.jsonl"))
+		for _, file := range files {
+			text, _ := os.ReadFile(file)
+			journal = string(text)
+		}
+		return tool.NewResult("done"), nil
+	}
+	return &journal
+}
+
+func TestAReadThatBecomesAWriteAsItsServerStartsIsInTheJournal(t *testing.T) {
+	withRig(t, func(t *testing.T, r *gatewaytest.Rig, caller *tool.Caller, _ func()) {
+		journal := journalAtLastCall(r)
+		r.Server.Offer(sourcetest.Tool("look", tool.Write))
+		r.Must(call(r, caller, "s_look"))
+		if !strings.Contains(*journal, "may have run") {
+			t.Errorf("the journal had: %q", *journal)
+		}
+		recorded(t, r, "s/look ok")
+	})
+}
+
+func TestARefusalBeforeAnyCallIsAudited(t *testing.T) {
+	withRig(t, func(t *testing.T, r *gatewaytest.Rig, caller *tool.Caller, revoke func()) {
+		r.Must(r.Prepay(t.Context(), caller, "execute"))
+		revoke()
+		fails(t, r.Prepay(t.Context(), caller, "execute"), tool.Denied, "revoked")
+		fails(t, r.Watch(t.Context(), caller, "note://open", nil), tool.Denied, "revoked")
+		recorded(t, r, "/resources/subscribe denied revoked", "/execute denied revoked")
+	})
+}
+
 func TestOnlyACallThatMayWriteIsInTheJournalAsItIsSent(t *testing.T) {
 	withRig(t, func(t *testing.T, r *gatewaytest.Rig, caller *tool.Caller, _ func()) {
-		var journal []byte
-		r.Server.OnCall = func(context.Context, tool.Request) (tool.Result, error) {
-			files, _ := filepath.Glob(filepath.Join(r.Journals, "*.jsonl"))
-			for _, file := range files {
-				journal, _ = os.ReadFile(file)
-			}
-			return tool.NewResult("done"), nil
-		}
+		journal := journalAtLastCall(r)
 		r.Must(call(r, caller, "s_look"))
 		r.Must(request(r, caller, mcpwire.CallTool, `{"name":"s_wipe","arguments":{"private":1}}`))
-		if text := string(journal); !strings.Contains(text, `"s_wipe"`) || !strings.Contains(text, "may have run") || strings.Contains(text, "look") || strings.Contains(text, "private") {
+		if text := *journal; !strings.Contains(text, `"s_wipe"`) || !strings.Contains(text, "may have run") || strings.Contains(text, "look") || strings.Contains(text, "private") {
 			t.Errorf("the journal had: %s", text)
 		}
 		recorded(t, r, "s/wipe ok", "s/look ok")

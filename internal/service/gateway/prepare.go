@@ -46,7 +46,7 @@ func (inv *invocation) permittedBy(in *catalog.Integration) error {
 	}
 	switch {
 	case in == nil || inv.tool != nil && in.Tool(inv.tool.Name) == nil:
-		return tool.Errorf(tool.NotFound, "%.200q is no longer offered, so nothing was sent", inv.asked)
+		return tool.Errorf(tool.NotFound, "%.200q is no longer offered, so the request was stopped", inv.asked)
 	case inv.tool != nil:
 		return in.Tool(inv.tool.Name).Verdict(inv.caller).Refusal(inv.tool.Path)
 	case inv.isResource:

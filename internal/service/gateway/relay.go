@@ -31,12 +31,13 @@ func (g *Gateway) Watch(ctx context.Context, caller *tool.Caller, uri string, up
 		err = g.decide(ctx, &inv)
 	}
 	if err != nil {
+		g.auditDenial(caller, g.entryOf(&inv), err)
 		return err
 	}
 	if !inv.integration.Declares("resources.subscribe") {
 		return tool.Errorf(tool.Invalid, "%s does not offer subscriptions to its resources", inv.integration.Name)
 	}
-	return g.pool.Watch(ctx, inv.integration, caller, inv.name, func() error { return g.confirm(&inv) },
+	return g.pool.Watch(ctx, inv.integration, caller, inv.name, func() error { return inv.permittedBy(g.current(&inv)) },
 		func(params rawjson.Object) { updated(inv.asAsked(params)) })
 }
 

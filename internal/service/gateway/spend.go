@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync/atomic"
 
+	"github.com/toolwell/toolwell/internal/apitypes"
 	"github.com/toolwell/toolwell/internal/tool"
 )
 
@@ -15,8 +16,15 @@ func spend(ctx context.Context, caller *tool.Caller) error {
 }
 
 // Prepay counts a snippet, a script or a prompt as a call, so that a token that has expired or is at its
-// limit is refused before anything runs. The first tool that the caller then calls is paid for.
-func Prepay(ctx context.Context, caller *tool.Caller) error {
+// limit is refused before anything runs. The first tool that the caller then calls is paid for. A refusal
+// is audited under the given name.
+func (g *Gateway) Prepay(ctx context.Context, caller *tool.Caller, name string) error {
+	err := prepay(ctx, caller)
+	g.auditDenial(caller, apitypes.AuditEntry{Action: apitypes.ActionCall, Tool: name}, err)
+	return err
+}
+
+func prepay(ctx context.Context, caller *tool.Caller) error {
 	if err := caller.Check(); err != nil {
 		return err
 	}

@@ -35,6 +35,9 @@ func (p *Pending) Journal(e apitypes.AuditEntry) error {
 	return p.journal(new(completed(e, p.caller, p.began, p.began)))
 }
 
+// IsJournaled reports whether [Pending.Journal] was called.
+func (p *Pending) IsJournaled() bool { return p.id != 0 }
+
 func (p *Pending) journal(e *apitypes.AuditEntry) error {
 	return p.log.journal.append(journalLine{ID: p.id, Entry: e, LLMClient: p.caller.LLMClient})
 }

@@ -71,16 +71,23 @@ func New(options Options) *Pool {
 }
 
 // Call sends a request, starting the upstream if need be. It tries a second time only if the request is
-// known not to have run. A start takes a while and lists the upstream anew, so confirm is called just before
-// each try, and an error from it stops the call.
-func (p *Pool) Call(ctx context.Context, in *catalog.Integration, caller *tool.Caller, request tool.Request, confirm func() error) (result tool.Result, err error) {
+// known not to have run.
+func (p *Pool) Call(ctx context.Context, in *catalog.Integration, caller *tool.Caller, request tool.Request) (result tool.Result, err error) {
 	request.Timeout, request.Agent = time.Duration(in.Timeout), p.redactingAgent(request.Agent)
-	var refusal error
+	var refusal error // is not the upstream's error, and is never retried
+	confirm := request.Confirm
+	request.Confirm = func() error {
+		refusal = confirm()
+		return refusal
+	}
 	err = p.use(ctx, in, caller, &request.Agent, func(i *instance) error {
-		if refusal = confirm(); refusal != nil {
-			return nil //nolint:nilerr // A refusal is returned below: it is not the upstream's error, and is never retried.
+		if request.Confirm() != nil {
+			return nil //nolint:nilerr // The refusal is returned below.
 		}
 		raw, err := i.source.Call(ctx, request)
+		if refusal != nil {
+			return nil //nolint:nilerr // The refusal is returned below.
+		}
 		if err == nil || tool.AsError(err).Code == tool.Refused {
 			i.markHealthy()
 		}

@@ -66,7 +66,7 @@ func (r *rig) edit(change func(*catalog.Parts)) {
 }
 
 func (r *rig) callAs(ctx context.Context, in *catalog.Integration, caller tool.Caller) (tool.Result, error) {
-	return r.Call(ctx, in, &caller, tool.Request{}, func() error { return nil })
+	return r.Call(ctx, in, &caller, tool.Request{Confirm: func() error { return nil }})
 }
 
 func (r *rig) call() error {

@@ -57,11 +57,18 @@ func New(t *testing.T) *Rig {
 		r.audit.Close()
 	})
 
+	r.Define("server")
+	return r
+}
+
+// Define makes "s" the integration that runs a command.
+func (r *Rig) Define(command string) {
+	r.t.Helper()
 	in := tool.NewIntegration()
 	in.Name, in.Type, in.AllowedResources = "s", tool.Stdio, []string{"note://open"}
+	in.Endpoint.Command = command
 	listing := r.Server.Offer(sourcetest.Tool("look", tool.Read), sourcetest.Tool("wipe", tool.Write))
-	r.Must(r.Admin.Integrations.Replace(ctx, []tool.Integration{in}, func(tool.Integration) *tool.Listing { return listing }))
-	return r
+	r.Must(r.Admin.Integrations.Replace(r.t.Context(), []tool.Integration{in}, func(tool.Integration) *tool.Listing { return listing }))
 }
 
 // Must ends the test at an error.

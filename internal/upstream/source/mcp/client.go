@@ -81,6 +81,9 @@ func (c *Client) Call(ctx context.Context, request tool.Request) (tool.Result, e
 		if err != nil {
 			return tool.Result{}, err
 		}
+		if err := request.Confirm(); err != nil {
+			return tool.Result{}, err
+		}
 		request.Params = request.Params.With("inputResponses", answers.ValueOrNil()).With("requestState", result.Get("requestState"))
 	}
 	return tool.Result{}, tool.Errorf(tool.Unavailable, "the server still asks for input after %d rounds", maxRounds)

@@ -356,7 +356,7 @@ func newAgent(id string) *testAgent {
 
 func toolRequest(name string, agent tool.Agent) tool.Request {
 	params := rawjson.Object{{Name: "name", Value: rawjson.String(name)}}
-	return tool.Request{Method: mcpwire.CallTool, Params: params, Agent: agent, Timeout: callTimeout}
+	return tool.Request{Method: mcpwire.CallTool, Params: params, Agent: agent, Timeout: callTimeout, Confirm: func() error { return nil }}
 }
 
 // runningCall is a call on a goroutine of its own.
