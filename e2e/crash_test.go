@@ -30,6 +30,16 @@ func TestAKilledDaemonLeavesItsWritesOnRecord(t *testing.T) {
 	}
 }
 
+func TestACallThatIsCutShortByStopSaysThatItMayHaveRun(t *testing.T) {
+	u := newUser(t)
+	heard := u.addFixture("f")
+	told := make(chan string, 1)
+	go func() { told <- u.run("call", "f_hang").stderr }()
+	heard.await(t, "call hang", 1)
+	u.ok("stop")
+	contains(t, <-told, "may have run")
+}
+
 func TestAChangeKeepsItsEntryWhenTheLogCannotBeWritten(t *testing.T) {
 	u := newUser(t)
 	u.addFixture("f")
