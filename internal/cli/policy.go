@@ -142,7 +142,7 @@ func (a *app) policyCommand() *cobra.Command {
 	flags.VarPF(onOff{&change.ReadOnly}, "read-only", "", "expose only the tools that are declared as reads").NoOptDefVal = "on"
 	flags.VarPF(onOff{&change.HideNewTools}, "hide-new-tools", "", "hold the tools that appear or change for review").NoOptDefVal = "on"
 	flags.BoolVar(&approve, "approve", false, "release the tools that wait for review, or those named")
-	flags.StringArrayVar(&approval.Digests, "digest", nil, "release only the definition with this `digest`, as --json gives it (repeatable)")
+	flags.StringArrayVar(&approval.Digests, "digest", nil, "release nothing unless each tool to release has such a `digest`, as --json gives it (repeatable)")
 	return command
 }
 

@@ -15,7 +15,7 @@ const (
 
 // Output is a saved result.
 type Output struct {
-	ID         string // made from the content
+	ID         string // an id always names the same content
 	Text       []byte
 	Structured []byte // nil if it had no structured content
 }

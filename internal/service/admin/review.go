@@ -80,5 +80,5 @@ func checkShown(t *catalog.Tool, digests []string) error {
 	if digests == nil || t.State.Held == "" || slices.Contains(digests, digestOf(t)) {
 		return nil
 	}
-	return tool.Errorf(tool.Conflict, "%s is new or has changed since it was shown, so nothing was approved; review it again with `toolwell policy %s`", t.Path, t.Integration.Name)
+	return tool.Errorf(tool.Conflict, "%s is new or has changed since it was shown, or its digest was not given, so nothing was approved; review it again with `toolwell policy %s`, or name only the tools that you have read", t.Path, t.Integration.Name)
 }
