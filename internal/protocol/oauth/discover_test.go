@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/toolwell/toolwell/internal/tool"
+	"github.com/toolwell/toolwell/internal/tool/tooltest"
 )
 
 func (n *network) discover(kind tool.Type) (Provider, error) {
@@ -101,7 +102,7 @@ func TestDiscoveryRefusesMetadata(t *testing.T) {
 		simulateCase(t, test.name, func(t *testing.T, n *network) {
 			maps.Copy(n.documents[test.address], test.change)
 			_, err := n.discover(tool.MCP)
-			wantError(t, err, tool.Unavailable, test.want)
+			tooltest.WantError(t, err, tool.Unavailable, test.want)
 		})
 	}
 }
@@ -121,7 +122,7 @@ func TestDiscoverySaysWhyTheProviderFailed(t *testing.T) {
 			n.faults[metadataURL] = test.fault
 			start := time.Now()
 			_, err := n.discover(tool.MCP)
-			wantError(t, err, tool.Unavailable, test.want)
+			tooltest.WantError(t, err, tool.Unavailable, test.want)
 			if took := time.Since(start); took != test.takes {
 				t.Errorf("it took %s, want %s", took, test.takes)
 			}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/toolwell/toolwell/internal/tool"
+	"github.com/toolwell/toolwell/internal/tool/tooltest"
 )
 
 func TestSignIn(t *testing.T) {
@@ -17,7 +18,7 @@ func TestSignIn(t *testing.T) {
 		p := n.start()
 		var secrets []string
 		p.accounts.Keep = func(_ string, kept ...string) { secrets = kept }
-		wantError(t, p.call(t.Context()), tool.NeedsAuth, "`toolwell login notes`")
+		tooltest.WantError(t, p.call(t.Context()), tool.NeedsAuth, "`toolwell login notes`")
 
 		login := p.login()
 		wantValues(t, queryOf(t, login), map[string]string{
@@ -103,8 +104,8 @@ func TestFailedRedirectEndsTheSignIn(t *testing.T) {
 			if test.value != "" {
 				redirect.Set(test.key, test.value)
 			}
-			wantError(t, p.finish(redirect), tool.Unavailable, test.want)
-			wantError(t, p.accounts.Await(t.Context(), integrationName, login.State), tool.Unavailable, test.want)
+			tooltest.WantError(t, p.finish(redirect), tool.Unavailable, test.want)
+			tooltest.WantError(t, p.accounts.Await(t.Context(), integrationName, login.State), tool.Unavailable, test.want)
 			if err := p.finish(n.consent(login)); !errors.Is(err, ErrNoLogin) || len(n.grants) > 0 {
 				t.Errorf("a second redirect gives %v, after the grants %v", err, n.grants)
 			}
@@ -132,7 +133,7 @@ func TestAwait(t *testing.T) {
 	})
 	simulateCase(t, "nobody signs in", func(t *testing.T, n *network) {
 		p, start := n.start(), time.Now()
-		wantError(t, <-await(p, p.login()), tool.Unavailable, "nobody signed in within 10 minutes")
+		tooltest.WantError(t, <-await(p, p.login()), tool.Unavailable, "nobody signed in within 10 minutes")
 		if took := time.Since(start); took != 10*time.Minute {
 			t.Errorf("it waited for %s", took)
 		}
@@ -141,7 +142,7 @@ func TestAwait(t *testing.T) {
 		p := n.start()
 		outcome := await(p, p.login())
 		p.login()
-		wantError(t, <-outcome, tool.Unavailable, "another one was begun")
+		tooltest.WantError(t, <-outcome, tool.Unavailable, "another one was begun")
 	})
 }
 
@@ -152,7 +153,7 @@ func TestLogoutWhileTheCodeIsRedeemed(t *testing.T) {
 		finished := background(func() error { return p.finish(redirect) })
 		must(t, p.accounts.Logout(integrationName))
 		release()
-		wantError(t, <-finished, tool.Unavailable, "signed out")
+		tooltest.WantError(t, <-finished, tool.Unavailable, "signed out")
 		if stored := n.store.text(); strings.Contains(stored, "access-1") {
 			t.Errorf("the store holds %s", stored)
 		}
@@ -200,12 +201,12 @@ func TestRegistration(t *testing.T) {
 	simulateCase(t, "the provider refuses the client", func(t *testing.T, n *network) {
 		n.faults[registerURL] = answering(http.StatusBadRequest, document{"error": "invalid_redirect_uri"})
 		_, err := n.start().client.Login(t.Context(), callbackURL)
-		wantError(t, err, tool.Unavailable, "did not register Toolwell (invalid_redirect_uri)")
+		tooltest.WantError(t, err, tool.Unavailable, "did not register Toolwell (invalid_redirect_uri)")
 	})
 	simulateCase(t, "the provider registers no clients", func(t *testing.T, n *network) {
 		delete(n.documents[metadataURL], "registration_endpoint")
 		_, err := n.start().client.Login(t.Context(), callbackURL)
-		wantError(t, err, tool.Unavailable, "--client-id ID")
+		tooltest.WantError(t, err, tool.Unavailable, "--client-id ID")
 	})
 }
 
@@ -221,7 +222,7 @@ func TestOwnClientStaysWithItsProvider(t *testing.T) {
 		n.documents[resourceURL] = resourceDocument(serverURL, "https://other.test")
 		n.documents["https://other.test/.well-known/oauth-authorization-server"] = issuerDocument("https://other.test")
 		_, err := p.client.Login(t.Context(), callbackURL)
-		wantError(t, err, tool.Unavailable, "has changed from https://auth.test to https://other.test")
+		tooltest.WantError(t, err, tool.Unavailable, "has changed from https://auth.test to https://other.test")
 		must(t, p.accounts.Logout(integrationName))
 		p.login()
 	})

@@ -376,13 +376,6 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func wantError(t *testing.T, err error, code tool.Code, text string) {
-	t.Helper()
-	if err == nil || tool.AsError(err).Code != code || !strings.Contains(err.Error(), text) {
-		t.Fatalf("got the error %#v, want %s with %q", err, code, text)
-	}
-}
-
 func wantList(t *testing.T, what string, got []string, want ...string) {
 	t.Helper()
 	if !slices.Equal(got, want) {

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/toolwell/toolwell/internal/tool"
+	"github.com/toolwell/toolwell/internal/tool/tooltest"
 )
 
 func TestCheckOptions(t *testing.T) {
@@ -31,7 +32,7 @@ func TestCheckOptions(t *testing.T) {
 			if test.want == "" {
 				must(t, err)
 			} else {
-				wantError(t, err, tool.Invalid, test.want)
+				tooltest.WantError(t, err, tool.Invalid, test.want)
 			}
 		})
 	}

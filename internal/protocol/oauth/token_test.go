@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/toolwell/toolwell/internal/tool"
+	"github.com/toolwell/toolwell/internal/tool/tooltest"
 )
 
 func TestRenewalBeforeExpiry(t *testing.T) {
@@ -39,7 +40,7 @@ func TestFailedEarlyRenewalKeepsTheToken(t *testing.T) {
 		time.Sleep(n.lifetime - time.Second)
 		must(t, p.call(t.Context()))
 		time.Sleep(time.Second)
-		wantError(t, p.call(t.Context()), tool.Unavailable, "cannot connect")
+		tooltest.WantError(t, p.call(t.Context()), tool.Unavailable, "cannot connect")
 		wantList(t, "tokens sent", n.bearers, "access-1")
 	})
 }
@@ -102,10 +103,10 @@ func TestRefreshTokenThatMayBeSpentIsNeverSentAgain(t *testing.T) {
 			p := n.signedIn()
 			time.Sleep(n.lifetime)
 			n.faults[tokenURL] = fault
-			wantError(t, p.call(t.Context()), tool.NeedsAuth, "was lost")
+			tooltest.WantError(t, p.call(t.Context()), tool.NeedsAuth, "was lost")
 			clear(n.faults)
-			wantError(t, p.call(t.Context()), tool.NeedsAuth, "was lost")
-			wantError(t, n.start().call(t.Context()), tool.NeedsAuth, "was lost")
+			tooltest.WantError(t, p.call(t.Context()), tool.NeedsAuth, "was lost")
+			tooltest.WantError(t, n.start().call(t.Context()), tool.NeedsAuth, "was lost")
 			wantList(t, "refresh tokens sent", n.refreshTokensSent(), "refresh-1")
 		})
 	}
@@ -118,9 +119,9 @@ func TestRefreshTokenThatMayBeSpentIsNeverSentAgain(t *testing.T) {
 			}
 			return nil
 		}
-		wantError(t, p.call(t.Context()), tool.Internal, "could not be saved: disk full")
+		tooltest.WantError(t, p.call(t.Context()), tool.Internal, "could not be saved: disk full")
 		n.store.beforeWrite = nil
-		wantError(t, n.start().call(t.Context()), tool.NeedsAuth, "was lost")
+		tooltest.WantError(t, n.start().call(t.Context()), tool.NeedsAuth, "was lost")
 		wantList(t, "refresh tokens sent", n.refreshTokensSent(), "refresh-1")
 	})
 }
@@ -142,7 +143,7 @@ func TestRefreshTokenThatWasNotSpentIsKept(t *testing.T) {
 			p := n.signedIn()
 			time.Sleep(n.lifetime)
 			n.faults[tokenURL] = test.fault
-			wantError(t, p.call(t.Context()), tool.Unavailable, test.want)
+			tooltest.WantError(t, p.call(t.Context()), tool.Unavailable, test.want)
 			clear(n.faults)
 			must(t, p.call(t.Context()))
 			wantList(t, "refresh tokens sent", n.refreshTokensSent(), "refresh-1")
@@ -152,7 +153,7 @@ func TestRefreshTokenThatWasNotSpentIsKept(t *testing.T) {
 		p := n.signedIn()
 		time.Sleep(n.lifetime)
 		n.store.beforeWrite = func() error { return errors.New("disk full") }
-		wantError(t, p.call(t.Context()), tool.Internal, "could not be saved")
+		tooltest.WantError(t, p.call(t.Context()), tool.Internal, "could not be saved")
 		wantList(t, "requests", n.requests)
 		n.store.beforeWrite = nil
 		must(t, p.call(t.Context()))
@@ -167,7 +168,7 @@ func TestRefreshTokenThatDoesNotRotateSurvivesALostAnswer(t *testing.T) {
 		must(t, p.call(t.Context()))
 		time.Sleep(n.lifetime)
 		n.faults[tokenURL] = loseAnswer
-		wantError(t, p.call(t.Context()), tool.Unavailable, "the connection to the server failed")
+		tooltest.WantError(t, p.call(t.Context()), tool.Unavailable, "the connection to the server failed")
 		clear(n.faults)
 		must(t, p.call(t.Context()))
 		wantList(t, "refresh tokens sent", n.refreshTokensSent(), "refresh-1", "refresh-1", "refresh-1")
@@ -180,12 +181,12 @@ func TestRevokedGrantNeedsASignIn(t *testing.T) {
 		time.Sleep(n.lifetime)
 		n.faults[tokenURL] = answering(http.StatusBadRequest, document{"error": "invalid_grant", "error_description": "refresh-1 is revoked"})
 		err := p.call(t.Context())
-		wantError(t, err, tool.NeedsAuth, "the provider has ended its sign-in (invalid_grant)")
+		tooltest.WantError(t, err, tool.NeedsAuth, "the provider has ended its sign-in (invalid_grant)")
 		if text := err.Error() + n.store.text(); strings.Contains(text, "refresh-1") {
 			t.Errorf("the refresh token is repeated or kept: %s", text)
 		}
 		_, err = p.accounts.SignedIn(integrationName)
-		wantError(t, err, tool.NeedsAuth, "`toolwell login notes`")
+		tooltest.WantError(t, err, tool.NeedsAuth, "`toolwell login notes`")
 	})
 }
 
@@ -212,7 +213,7 @@ func TestLogoutDuringARenewalWins(t *testing.T) {
 				t.Errorf("the store holds %s", stored)
 			}
 			p.accounts.Reread(integrationName)
-			wantError(t, p.call(t.Context()), tool.NeedsAuth, "it needs a sign-in")
+			tooltest.WantError(t, p.call(t.Context()), tool.NeedsAuth, "it needs a sign-in")
 		})
 	}
 }
@@ -226,7 +227,7 @@ func TestForgetDuringARenewalStoresNothing(t *testing.T) {
 		p.accounts.Forget(func(integration, user string) bool { return integration == integrationName && user == "" })
 		clear(n.store.values)
 		release()
-		wantError(t, <-call, tool.Unavailable, "the integration was removed")
+		tooltest.WantError(t, <-call, tool.Unavailable, "the integration was removed")
 		if signedIn, err := p.accounts.SignedIn(integrationName); signedIn || err != nil || n.store.text() != "" {
 			t.Errorf("SignedIn gives %t, %v, and the store holds %s", signedIn, err, n.store.text())
 		}
@@ -240,7 +241,7 @@ func TestPanicInARenewalFailsOnlyItsCalls(t *testing.T) {
 		p := n.signedIn()
 		time.Sleep(n.lifetime)
 		n.store.beforeWrite = func() error { panic("bug") }
-		wantError(t, p.call(t.Context()), tool.Internal, "a bug in Toolwell")
+		tooltest.WantError(t, p.call(t.Context()), tool.Internal, "a bug in Toolwell")
 		n.store.beforeWrite = nil
 		must(t, p.call(t.Context())) // so every lock was released
 	})
@@ -251,9 +252,9 @@ func TestPanicInARenewalFailsOnlyItsCalls(t *testing.T) {
 			serve().Body.Close()
 			panic("bug")
 		}
-		wantError(t, p.call(t.Context()), tool.Internal, "a bug in Toolwell")
+		tooltest.WantError(t, p.call(t.Context()), tool.Internal, "a bug in Toolwell")
 		clear(n.faults)
-		wantError(t, p.call(t.Context()), tool.NeedsAuth, "was lost")
+		tooltest.WantError(t, p.call(t.Context()), tool.NeedsAuth, "was lost")
 		wantList(t, "refresh tokens sent", n.refreshTokensSent(), "refresh-1")
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/toolwell/toolwell/internal/tool"
+	"github.com/toolwell/toolwell/internal/tool/tooltest"
 )
 
 func TestRejectedTokenIsRenewedOnce(t *testing.T) {
@@ -17,10 +18,10 @@ func TestRejectedTokenIsRenewedOnce(t *testing.T) {
 	simulateCase(t, "the new token is rejected too", func(t *testing.T, n *network) {
 		p := n.signedIn()
 		n.faults[serverURL] = challenging(http.StatusUnauthorized, `Bearer error="invalid_token"`)
-		wantError(t, p.call(t.Context()), tool.NeedsAuth, "does not take a token that was just issued")
+		tooltest.WantError(t, p.call(t.Context()), tool.NeedsAuth, "does not take a token that was just issued")
 		wantList(t, "requests", n.requests, "POST "+serverURL, "POST "+tokenURL, "POST "+serverURL)
 		_, err := p.accounts.SignedIn(integrationName)
-		wantError(t, err, tool.NeedsAuth, "it needs a sign-in")
+		tooltest.WantError(t, err, tool.NeedsAuth, "it needs a sign-in")
 
 		clear(n.faults)
 		must(t, p.call(t.Context()))
@@ -31,7 +32,7 @@ func TestRejectedTokenIsRenewedOnce(t *testing.T) {
 	simulateCase(t, "there is no refresh token", func(t *testing.T, n *network) {
 		n.faults[tokenURL] = answering(http.StatusOK, document{"access_token": "revoked", "token_type": "Bearer"})
 		p := n.signedIn()
-		wantError(t, p.call(t.Context()), tool.NeedsAuth, "no longer takes its token")
+		tooltest.WantError(t, p.call(t.Context()), tool.NeedsAuth, "no longer takes its token")
 		wantList(t, "requests", n.requests, "POST "+serverURL)
 	})
 	simulateCase(t, "another process has renewed it", func(t *testing.T, n *network) {
@@ -57,7 +58,7 @@ func TestRequestThatMayHaveRunIsNotRepeated(t *testing.T) {
 		simulateCase(t, test.name, func(t *testing.T, n *network) {
 			p := n.signedIn()
 			n.faults[serverURL] = test.fault
-			wantError(t, p.call(t.Context()), tool.Internal, test.want)
+			tooltest.WantError(t, p.call(t.Context()), tool.Internal, test.want)
 			wantList(t, "requests", n.requests, "POST "+serverURL)
 		})
 	}
@@ -73,16 +74,16 @@ func TestRequestWithoutAToken(t *testing.T) {
 	})
 	simulateCase(t, "to a server without OAuth gets the server's own 401", func(t *testing.T, n *network) {
 		clear(n.documents)
-		wantError(t, n.start().call(t.Context()), tool.Internal, "HTTP 401 with the body")
+		tooltest.WantError(t, n.start().call(t.Context()), tool.Internal, "HTTP 401 with the body")
 	})
 	simulateCase(t, "from a config file is not told to log in", func(t *testing.T, n *network) {
 		p := n.start()
 		p.accounts.Unattended = true
-		wantError(t, p.call(t.Context()), tool.NeedsAuth, "which a config file cannot hold")
+		tooltest.WantError(t, p.call(t.Context()), tool.NeedsAuth, "which a config file cannot hold")
 	})
 	simulateCase(t, "finds the sign-in of another process", func(t *testing.T, n *network) {
 		p := n.start()
-		wantError(t, p.call(t.Context()), tool.NeedsAuth, "it needs a sign-in")
+		tooltest.WantError(t, p.call(t.Context()), tool.NeedsAuth, "it needs a sign-in")
 		n.signedIn()
 		must(t, p.call(t.Context()))
 		wantList(t, "tokens sent", n.bearers, "", "access-1")
@@ -118,7 +119,7 @@ func TestStepUpAsksForOldAndNewScopes(t *testing.T) {
 		p := n.signedIn()
 		for _, scope := range []string{"write", "admin"} {
 			n.faults[serverURL] = challenging(http.StatusForbidden, `Bearer error="insufficient_scope", scope="`+scope+`"`)
-			wantError(t, p.call(t.Context()), tool.NeedsAuth, `needs the scope "`+scope+`"`)
+			tooltest.WantError(t, p.call(t.Context()), tool.NeedsAuth, `needs the scope "`+scope+`"`)
 		}
 		clear(n.faults)
 		must(t, p.call(t.Context())) // the token is still good for what it covers

@@ -17,6 +17,7 @@ import (
 	"github.com/toolwell/toolwell/internal/service/gateway"
 	"github.com/toolwell/toolwell/internal/service/gateway/gatewaytest"
 	"github.com/toolwell/toolwell/internal/tool"
+	"github.com/toolwell/toolwell/internal/tool/tooltest"
 	"github.com/toolwell/toolwell/internal/upstream/sourcetest"
 )
 
@@ -54,13 +55,6 @@ func begin(r *gatewaytest.Rig, caller *tool.Caller, name string) <-chan error {
 	go func() { ended <- call(r, caller, name) }()
 	synctest.Wait()
 	return ended
-}
-
-func fails(t *testing.T, err error, code tool.Code, text string) {
-	t.Helper()
-	if err == nil || tool.AsError(err).Code != code || !strings.Contains(err.Error(), text) {
-		t.Errorf("want %s with %q, got %v", code, text, err)
-	}
 }
 
 func sent(t *testing.T, r *gatewaytest.Rig, want ...string) {
@@ -107,7 +101,7 @@ func TestOnlyWhatWasDecidedOnIsSent(t *testing.T) {
 			withRig(t, func(t *testing.T, r *gatewaytest.Rig, caller *tool.Caller, _ func()) {
 				err := request(r, caller, c.method, c.params)
 				if c.want == refused {
-					fails(t, err, tool.Invalid, "")
+					tooltest.WantError(t, err, tool.Invalid, "")
 					sent(t, r)
 				} else {
 					r.Must(err)
@@ -131,7 +125,7 @@ func TestNoPrincipalOrARevokedOneGetsNothing(t *testing.T) {
 				request(r, caller, mcpwire.GetPrompt, `{"name":"s_greet"}`), request(r, caller, mcpwire.ReadResource, `{"uri":"note://open"}`),
 				r.Watch(ctx, caller, "note://open", nil), r.Check(ctx, caller, "s_look", nil), r.Prepay(ctx, caller, "execute"), described, listed, offered,
 			} {
-				fails(t, err, tool.Denied, "")
+				tooltest.WantError(t, err, tool.Denied, "")
 			}
 			if found := r.Finder.Search(ctx, caller, apitypes.SearchQuery{Query: "look"}); found.Total != 0 {
 				t.Errorf("a search found %+v", found)
@@ -193,7 +187,7 @@ func TestWhatChangesWhileAServerStartsStillStopsTheCall(t *testing.T) {
 				ended := begin(r, caller, "s_wipe")
 				c.change(r, revoke)
 				close(up)
-				fails(t, <-ended, c.code, "")
+				tooltest.WantError(t, <-ended, c.code, "")
 				sent(t, r)
 			})
 		})
@@ -207,7 +201,7 @@ func TestASecondTryIsDecidedOnTheRestartedServersListing(t *testing.T) {
 			r.Server.Offer(sourcetest.Tool("look", tool.Write))
 			return tool.Result{}, &tool.Error{Code: tool.Unavailable, Message: "the pipe is closed", NotRun: true}
 		}
-		fails(t, call(r, caller, "s_look"), tool.Denied, "read-only")
+		tooltest.WantError(t, call(r, caller, "s_look"), tool.Denied, "read-only")
 		sent(t, r, `{"name":"look"}`)
 	})
 }
@@ -241,8 +235,8 @@ func TestARefusalBeforeAnyCallIsAudited(t *testing.T) {
 	withRig(t, func(t *testing.T, r *gatewaytest.Rig, caller *tool.Caller, revoke func()) {
 		r.Must(r.Prepay(t.Context(), caller, "execute"))
 		revoke()
-		fails(t, r.Prepay(t.Context(), caller, "execute"), tool.Denied, "revoked")
-		fails(t, r.Watch(t.Context(), caller, "note://open", nil), tool.Denied, "revoked")
+		tooltest.WantError(t, r.Prepay(t.Context(), caller, "execute"), tool.Denied, "revoked")
+		tooltest.WantError(t, r.Watch(t.Context(), caller, "note://open", nil), tool.Denied, "revoked")
 		recorded(t, r, "/resources/subscribe denied revoked", "/execute denied revoked")
 	})
 }
@@ -263,7 +257,7 @@ func TestAWriteThatCannotBePutOnRecordIsNotSent(t *testing.T) {
 	withRig(t, func(t *testing.T, r *gatewaytest.Rig, caller *tool.Caller, _ func()) {
 		r.Must(os.Remove(r.Journals))
 		r.Must(os.WriteFile(r.Journals, nil, 0o600))
-		fails(t, call(r, caller, "s_wipe"), tool.Unavailable, "was not called")
+		tooltest.WantError(t, call(r, caller, "s_wipe"), tool.Unavailable, "was not called")
 		r.Must(call(r, caller, "s_look"))
 		sent(t, r, `{"name":"look"}`)
 		recorded(t, r, "s/look ok", "s/wipe error unavailable")
@@ -278,10 +272,10 @@ func TestARefusedCallSpendsAndStartsNothing(t *testing.T) {
 			return tool.Errorf(tool.Limited, "enough")
 		}
 		r.Block("s_wipe")
-		fails(t, call(r, caller, "s_wipe"), tool.Denied, "switched off")
-		fails(t, request(r, caller, mcpwire.CallTool, `{"name":"s_look","arguments":{"n":"x"}}`), tool.Invalid, "n must be")
-		fails(t, request(r, caller, mcpwire.ReadResource, `{"uri":"note://secret"}`), tool.Denied, "allowedResources")
-		fails(t, call(r, caller, "s_look"), tool.Limited, "enough")
+		tooltest.WantError(t, call(r, caller, "s_wipe"), tool.Denied, "switched off")
+		tooltest.WantError(t, request(r, caller, mcpwire.CallTool, `{"name":"s_look","arguments":{"n":"x"}}`), tool.Invalid, "n must be")
+		tooltest.WantError(t, request(r, caller, mcpwire.ReadResource, `{"uri":"note://secret"}`), tool.Denied, "allowedResources")
+		tooltest.WantError(t, call(r, caller, "s_look"), tool.Limited, "enough")
 		if starts, _ := r.Server.Counts(); spent != 1 || starts != 0 {
 			t.Errorf("%d calls were counted, and the server was started %d times", spent, starts)
 		}
@@ -296,10 +290,10 @@ func TestAPanicFailsOnlyItsCall(t *testing.T) {
 			}
 			return tool.NewResult("done"), nil
 		}
-		fails(t, call(r, caller, "s_wipe"), tool.Internal, "a bug")
+		tooltest.WantError(t, call(r, caller, "s_wipe"), tool.Internal, "a bug")
 		buggy := *caller
 		buggy.Spend = func(context.Context) error { panic("in a stage") }
-		fails(t, call(r, &buggy, "s_look"), tool.Internal, "a bug")
+		tooltest.WantError(t, call(r, &buggy, "s_look"), tool.Internal, "a bug")
 		r.Must(call(r, caller, "s_look"))
 		recorded(t, r, "s/look ok", "s/look error internal", "s/wipe error internal")
 	})

@@ -10,6 +10,7 @@ import (
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/tool"
+	"github.com/toolwell/toolwell/internal/tool/tooltest"
 )
 
 func TestResultKeepsItsBytes(t *testing.T) {
@@ -77,21 +78,21 @@ func TestInputRequired(t *testing.T) {
 		simulate(t, want, modernHTTP, func(t *testing.T, s *server) {
 			call, request := s.startCall(s.connect(), agent)
 			request.reply(needsInput)
-			wantError(t, call.wait(), tool.Unavailable, want)
+			tooltest.WantError(t, call.wait(), tool.Unavailable, want)
 			s.wantNo(mcpwire.CallTool)
 		})
 	}
 	simulate(t, "the rounds are limited", modernHTTP, func(t *testing.T, s *server) {
 		s.handlers[mcpwire.CallTool] = replying(needsInput)
 		_, err := s.connect().Call(t.Context(), toolRequest("work", newAgent("a").Agent))
-		wantError(t, err, tool.Unavailable, "after 32 rounds")
+		tooltest.WantError(t, err, tool.Unavailable, "after 32 rounds")
 		wantEqual(t, "requests", len(s.untaken(mcpwire.CallTool)), 32)
 	})
 	simulate(t, "a call whose first round has run is not NotRun", modernHTTP, func(t *testing.T, s *server) {
 		call, request := s.startCall(s.connect(), newAgent("a").Agent)
 		s.faults[mcpwire.CallTool] = refuseConnection
 		request.reply(needsInput)
-		wantError(t, call.wait(), tool.Unavailable, "cannot connect")
+		tooltest.WantError(t, call.wait(), tool.Unavailable, "cannot connect")
 		wantEqual(t, "NotRun", tool.AsError(call.err).NotRun, false)
 	})
 }
@@ -122,7 +123,7 @@ func TestNotRunOnlyIfTheRequestCannotHaveRun(t *testing.T) {
 		simulate(t, test.name, test.dialect, func(t *testing.T, s *server) {
 			s.faults[mcpwire.CallTool] = test.fault
 			call, _ := s.startCall(s.connect(), tool.Agent{})
-			wantError(t, call.wait(), test.code, test.want)
+			tooltest.WantError(t, call.wait(), test.code, test.want)
 			wantEqual(t, "NotRun", tool.AsError(call.err).NotRun, test.notRun)
 			s.wantNo(mcpwire.CallTool)
 			if test.notRun {

@@ -11,6 +11,7 @@ import (
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/tool"
+	"github.com/toolwell/toolwell/internal/tool/tooltest"
 )
 
 func TestAnswersFindTheirCalls(t *testing.T) {
@@ -22,7 +23,7 @@ func TestAnswersFindTheirCalls(t *testing.T) {
 
 		const refusal = `{"code":-32602,"message":"no such tool","data":[1.0]}`
 		thirdRequest.stream.send(mcpwire.Fail(thirdRequest.ID, rawjson.Value(refusal)))
-		wantError(t, third.wait(), tool.Refused, "no such tool (error -32602)")
+		tooltest.WantError(t, third.wait(), tool.Refused, "no such tool (error -32602)")
 		wantEqual(t, "the error object", string(tool.AsError(third.err).RPC), refusal)
 		secondRequest.ID = rawjson.String(string(secondRequest.ID)) // as some servers return it
 		secondRequest.reply(`{"n":2}`)
@@ -47,7 +48,7 @@ func TestTimeoutCancelsTheCall(t *testing.T) {
 	simulateEach(t, allDialects, func(t *testing.T, s *server) {
 		client := s.connect()
 		call, request := s.startCall(client, tool.Agent{})
-		wantError(t, call.wait(), tool.Unavailable, "no answer within 30s")
+		tooltest.WantError(t, call.wait(), tool.Unavailable, "no answer within 30s")
 		wantEqual(t, "the wait", call.took, callTimeout)
 		wantEqual(t, "NotRun", tool.AsError(call.err).NotRun, false)
 		s.wantCancelled(request)
@@ -77,7 +78,7 @@ func TestCloseEndsCalls(t *testing.T) {
 		client := s.connect()
 		call, _ := s.startCall(client, tool.Agent{})
 		client.Close()
-		wantError(t, call.wait(), tool.Unavailable, "stopped before it answered")
+		tooltest.WantError(t, call.wait(), tool.Unavailable, "stopped before it answered")
 		wantEqual(t, "NotRun of the call in flight", tool.AsError(call.err).NotRun, false)
 		_, err := client.Call(t.Context(), toolRequest("work", tool.Agent{}))
 		wantEqual(t, "NotRun of a later call", tool.AsError(err).NotRun, true)
@@ -109,7 +110,7 @@ func TestDamagedAnswerFailsOnlyItsCall(t *testing.T) {
 			other, otherRequest := s.startCall(client, tool.Agent{})
 			call, request := s.startCall(client, tool.Agent{})
 			request.stream.write("data: " + fmt.Sprintf(test.frame, request.ID) + "\n\n")
-			wantError(t, call.wait(), tool.Unavailable, test.want)
+			tooltest.WantError(t, call.wait(), tool.Unavailable, test.want)
 			otherRequest.reply(done)
 			other.wantResult(t, done)
 		})
@@ -120,7 +121,7 @@ func TestLostSSEStreamEndsTheConnection(t *testing.T) {
 	simulate(t, "with a call in flight", legacySSE, func(t *testing.T, s *server) {
 		call, _ := s.startCall(s.connect(), tool.Agent{})
 		s.standalone().end()
-		wantError(t, call.wait(), tool.Unavailable, "closed its event stream")
+		tooltest.WantError(t, call.wait(), tool.Unavailable, "closed its event stream")
 		wantEqual(t, "NotRun", tool.AsError(call.err).NotRun, false)
 		wantEqual(t, "the first end, which blames nobody", s.ended.all()[0], "<nil>")
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/tool"
+	"github.com/toolwell/toolwell/internal/tool/tooltest"
 )
 
 func TestHandshake(t *testing.T) {
@@ -116,7 +117,7 @@ func TestFailedHandshake(t *testing.T) {
 			s.faults[discover] = answering(http.StatusBadRequest, "text/plain", "no session")
 			test.setup(s)
 			_, err := s.tryConnect()
-			wantError(t, err, tool.Unavailable, test.want)
+			tooltest.WantError(t, err, tool.Unavailable, test.want)
 			wantList(t, "messages", s.names(), test.sent...)
 			wantList(t, "ends", s.ended.all())
 		})
@@ -129,7 +130,7 @@ func TestHandshakeEndsWithItsContext(t *testing.T) {
 		ctx, cancel := context.WithTimeoutCause(t.Context(), time.Minute, tool.Errorf(tool.Unavailable, "too slow"))
 		defer cancel()
 		_, err := Connect(ctx, s.options)
-		wantError(t, err, tool.Unavailable, "too slow")
+		tooltest.WantError(t, err, tool.Unavailable, "too slow")
 		s.wantNo(mcpwire.Cancelled) // MCP forbids cancelling "initialize"
 	})
 }
@@ -139,7 +140,7 @@ func TestSSEEndpointMustShareTheOrigin(t *testing.T) {
 		simulate(t, endpoint, legacySSE, func(t *testing.T, s *server) {
 			s.faults["GET"] = answering(http.StatusOK, eventStream, "event: endpoint\ndata: "+endpoint+"\n\n")
 			_, err := s.tryConnect()
-			wantError(t, err, tool.Denied, "another origin")
+			tooltest.WantError(t, err, tool.Denied, "another origin")
 			wantList(t, "messages", s.names(), "GET")
 		})
 	}

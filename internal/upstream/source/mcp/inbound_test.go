@@ -8,6 +8,7 @@ import (
 
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/tool"
+	"github.com/toolwell/toolwell/internal/tool/tooltest"
 )
 
 func (m *message) progress(amount int) {
@@ -114,7 +115,7 @@ func TestTimeoutPausesWhileTheAgentIsAsked(t *testing.T) {
 		request.stream.ask("first", mcpwire.Elicit)
 		time.Sleep(10 * time.Minute)
 		request.stream.ask("second", mcpwire.Elicit)
-		wantError(t, call.wait(), tool.Unavailable, "no answer within 30s")
+		tooltest.WantError(t, call.wait(), tool.Unavailable, "no answer within 30s")
 		wantEqual(t, "the wait", call.took, 70*time.Minute+callTimeout)
 		wantEqual(t, "answers", len(s.untaken("response")), 2)
 	})
@@ -180,7 +181,7 @@ func TestQuestionsDoNotRestartTheTimeout(t *testing.T) {
 			time.Sleep(callTimeout / 3)
 			request.stream.ask(id, mcpwire.Elicit)
 		}
-		wantError(t, call.wait(), tool.Unavailable, "no answer within 30s")
+		tooltest.WantError(t, call.wait(), tool.Unavailable, "no answer within 30s")
 		wantEqual(t, "the wait", call.took, callTimeout)
 	})
 	simulate(t, "nor do rounds", modernHTTP, func(t *testing.T, s *server) {
@@ -189,7 +190,7 @@ func TestQuestionsDoNotRestartTheTimeout(t *testing.T) {
 		call, request := s.startCall(s.connect(), agent.Agent)
 		time.Sleep(callTimeout / 3)
 		request.reply(needsInput)
-		wantError(t, call.wait(), tool.Unavailable, "no answer within 30s")
+		tooltest.WantError(t, call.wait(), tool.Unavailable, "no answer within 30s")
 		wantEqual(t, "the wait", call.took, time.Hour+callTimeout)
 	})
 }

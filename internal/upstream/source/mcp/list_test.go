@@ -7,6 +7,7 @@ import (
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/tool"
+	"github.com/toolwell/toolwell/internal/tool/tooltest"
 )
 
 func namesIn(list tool.List) (names []string) {
@@ -79,7 +80,7 @@ func TestListFailures(t *testing.T) {
 	simulate(t, "declared tools are refused", legacyHTTP, func(t *testing.T, s *server) {
 		s.handlers[mcpwire.ListTools] = refusing(mcpwire.CodeInternal)
 		_, err := s.connect().List(t.Context())
-		wantError(t, err, tool.Refused, "no (error -32603)")
+		tooltest.WantError(t, err, tool.Refused, "no (error -32603)")
 	})
 	simulate(t, "other refusals leave the rest", legacyHTTP, func(t *testing.T, s *server) {
 		s.capabilities = `{"prompts":{},"resources":{}}`
@@ -97,6 +98,6 @@ func TestListFailures(t *testing.T) {
 		s.handlers[mcpwire.ListTools] = replying(`{"tools":[]}`)
 		s.faults[mcpwire.ListPrompts] = answering(http.StatusBadGateway, "", "")
 		_, err := s.connect().List(t.Context())
-		wantError(t, err, tool.Unavailable, "HTTP 502")
+		tooltest.WantError(t, err, tool.Unavailable, "HTTP 502")
 	})
 }

@@ -404,13 +404,6 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func wantError(t *testing.T, err error, code tool.Code, text string) {
-	t.Helper()
-	if err == nil || tool.AsError(err).Code != code || !strings.Contains(err.Error(), text) {
-		t.Fatalf("got the error %q (%T), want %s with %q", fmt.Sprint(err), err, code, text)
-	}
-}
-
 func wantEqual[T comparable](t *testing.T, what string, got, want T) {
 	t.Helper()
 	if got != want {

@@ -9,6 +9,7 @@ import (
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/tool"
+	"github.com/toolwell/toolwell/internal/tool/tooltest"
 )
 
 const bugReport = "a bug in Toolwell"
@@ -46,7 +47,7 @@ func TestPanicInAnAgentFailsOnlyItsCall(t *testing.T) {
 				client := s.connect()
 				call, request := s.startCall(client, panickingAgent)
 				test.provoke(request)
-				wantError(t, call.wait(), tool.Internal, bugReport)
+				tooltest.WantError(t, call.wait(), tool.Internal, bugReport)
 
 				next, request := s.startCall(client, tool.Agent{})
 				request.reply(done)
@@ -82,14 +83,14 @@ func TestPanicWhileSendingFailsOnlyThatCall(t *testing.T) {
 		other, otherRequest := s.startCall(client, tool.Agent{})
 		s.faults[mcpwire.CallTool] = panicking
 		call, _ := s.startCall(client, tool.Agent{})
-		wantError(t, call.wait(), tool.Internal, bugReport)
+		tooltest.WantError(t, call.wait(), tool.Internal, bugReport)
 		otherRequest.reply(done)
 		other.wantResult(t, done)
 	})
 	simulate(t, "the handshake", modernHTTP, func(t *testing.T, s *server) {
 		s.faults[mcpwire.Discover], s.faults[mcpwire.Initialize] = panicking, panicking
 		_, err := s.tryConnect()
-		wantError(t, err, tool.Internal, bugReport)
+		tooltest.WantError(t, err, tool.Internal, bugReport)
 	})
 }
 
@@ -124,7 +125,7 @@ func TestPanicOutsideACallFailsTheConnection(t *testing.T) {
 				client := s.connect()
 				call, _ := s.startCall(client, tool.Agent{})
 				test.provoke(s, client)
-				wantError(t, call.wait(), tool.Internal, bugReport)
+				tooltest.WantError(t, call.wait(), tool.Internal, bugReport)
 				wantList(t, "ends", s.ended.all(), call.err.Error())
 			})
 		})
@@ -139,7 +140,7 @@ func TestPanicOverAChildsOutputFailsTheConnection(t *testing.T) {
 			events := seen.events()
 			events.Log = func(string) { panic("bug") }
 			_, err := startChild(t, "plain", events).Call(t.Context(), toolRequest(name, tool.Agent{}))
-			wantError(t, err, tool.Internal, bugReport)
+			tooltest.WantError(t, err, tool.Internal, bugReport)
 			wantList(t, "ends", seen.ended.all(), err.Error())
 		})
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/tool"
+	"github.com/toolwell/toolwell/internal/tool/tooltest"
 )
 
 // roleVariable makes the test binary a legacy stdio server. The role "fragile" exits at an unknown method.
@@ -85,13 +86,13 @@ func TestExitIsExplainedByTheLastOutput(t *testing.T) {
 	var seen recorder
 	client := startChild(t, "plain", seen.events())
 	_, err := client.Call(t.Context(), toolRequest("crash", tool.Agent{}))
-	wantError(t, err, tool.Unavailable, "the server exited (exit status 3)\nIts last output was:\n  trace 2\n")
+	tooltest.WantError(t, err, tool.Unavailable, "the server exited (exit status 3)\nIts last output was:\n  trace 2\n")
 	wantEqual(t, "NotRun of the call that it had read", tool.AsError(err).NotRun, false)
 	wantList(t, "ends", seen.ended.all(), err.Error())
 	wantEqual(t, "the log has all of the output", slices.Contains(seen.logged.all(), "trace 0"), true)
 
 	_, err = client.Call(t.Context(), toolRequest("chatter", tool.Agent{}))
-	wantError(t, err, tool.Unavailable, "exit status 3")
+	tooltest.WantError(t, err, tool.Unavailable, "exit status 3")
 	wantEqual(t, "NotRun of a later call", tool.AsError(err).NotRun, true)
 }
 
@@ -102,5 +103,5 @@ func TestUnwrittenResponseLeavesTheCallOfItsIDAlone(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
 	defer cancel()
 	_, err := client.Call(ctx, toolRequest("hang-up", tool.Agent{}))
-	wantError(t, err, tool.Unavailable, "the server exited")
+	tooltest.WantError(t, err, tool.Unavailable, "the server exited")
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/tool"
+	"github.com/toolwell/toolwell/internal/tool/tooltest"
 )
 
 func TestAnswerAsPlainJSON(t *testing.T) {
@@ -45,12 +46,12 @@ func TestLostRequestStream(t *testing.T) {
 	simulate(t, "a legacy one cannot be resumed", legacyHTTP, func(t *testing.T, s *server) {
 		s.faults["GET"] = answering(http.StatusMethodNotAllowed, "", "")
 		call, _ := lose(s)
-		wantError(t, call.wait(), tool.Unavailable, "the call may have run")
+		tooltest.WantError(t, call.wait(), tool.Unavailable, "the call may have run")
 		s.wantNo(mcpwire.CallTool)
 	})
 	simulate(t, "a modern one is not resumed", modernHTTP, func(t *testing.T, s *server) {
 		call, _ := lose(s)
-		wantError(t, call.wait(), tool.Unavailable, "the call may have run")
+		tooltest.WantError(t, call.wait(), tool.Unavailable, "the call may have run")
 		s.wantNo("GET")
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/toolwell/toolwell/internal/protocol/mcpwire"
 	"github.com/toolwell/toolwell/internal/rawjson"
 	"github.com/toolwell/toolwell/internal/tool"
+	"github.com/toolwell/toolwell/internal/tool/tooltest"
 )
 
 const notesURI = "file:///notes"
@@ -57,7 +58,7 @@ func TestRefusedSubscriptionCanBeTriedAgain(t *testing.T) {
 			s.handlers[method] = refusing(mcpwire.CodeInvalidParams)
 			client := s.connect()
 			for range 2 {
-				wantError(t, client.Watch(t.Context(), notesURI, func(rawjson.Object) {}), tool.Refused, "error -32602")
+				tooltest.WantError(t, client.Watch(t.Context(), notesURI, func(rawjson.Object) {}), tool.Refused, "error -32602")
 				s.take(method)
 			}
 			wantList(t, "ends", s.ended.all())
